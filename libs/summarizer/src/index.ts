@@ -8,3 +8,4 @@ export type { LlmSettings } from './llm/model.js';
 export { notesOf, type Notes } from './notes.js';
 export * from './summarizer.js';
 export { summarize, type Summary } from './summary.js';
+export { cutMiddle, maxPieceLength } from './text.js';

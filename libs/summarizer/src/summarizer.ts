@@ -13,6 +13,8 @@ export interface Thread {
   readonly branch: string;
   readonly title?: string;
   readonly messages: readonly SourceMessage[];
+  /** The number of the branch's messages that are missing from `messages`, because there were too many to read. */
+  readonly unread?: number;
 }
 
 /** What a summary is for. `unmerged` describes branches that are not merged into the session's active branch. */
@@ -23,6 +25,8 @@ export interface SummaryRequest {
   readonly threads: readonly Thread[];
   /** For a merge: the prompts, summaries and last reply from before the fork. They are only background for the summary. */
   readonly beforeFork?: readonly SourceMessage[];
+  /** The number of messages that were too long to read whole. */
+  readonly shortened?: number;
   readonly instructions?: string;
   /** The hard limit on the summary's size. */
   readonly maxTokens: number;

@@ -52,12 +52,15 @@ const ledgerOf = (request: SummaryRequest, facts: Facts): Ledger =>
   new Ledger(facts, aimOf(request), request.purpose === 'notes' ? undefined : rootOf(facts.all));
 
 function openingOf({ purpose, threads }: SummaryRequest): string {
-  const messages = threads.reduce((sum, thread) => sum + thread.messages.length, 0);
+  const count = threads.reduce(
+    (sum, { messages, unread = 0 }) => sum + messages.length + unread,
+    0,
+  );
   const [only, ...others] = threads;
   const where =
     only && others.length === 0 ? `branch ${only.branch}` : `${threads.length} branches`;
   const state = purpose === 'unmerged' ? ', and this work is not merged' : '';
-  return `I worked on ${where} (${counted(messages, 'message')})${state}.`;
+  return `I worked on ${where} (${counted(count, 'message')})${state}.`;
 }
 
 function withoutProse(request: SummaryRequest, facts: Facts): SummaryText {

@@ -21,13 +21,17 @@ const merge = (sources, fields) =>
   given.when((change) => requestMerge(change, { sources, strategy: 'summarize', ...fields }));
 const idsOf = (messages) => messages.map(({ entry }) => entry.id).join(' ');
 
+function resultOf(steps) {
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
+
 describe('the threads of a merge', () => {
   function threads(...sources) {
     merge(sources);
     const job = given.session.jobs.get(given.session.branches.get('main').unfinishedJobs.at(-1));
     const { take } = planMerge(given, job);
-    return threadsOfMerge(given.session, job.sources, take).map(
-      ({ name, messages }) => `${name}: ${idsOf(messages)}`,
+    return resultOf(threadsOfMerge(given.session, job.sources, take)).map(
+      ({ name, entries, messagesIn }) => `${name}: ${idsOf(messagesIn(entries))}`,
     );
   }
 
@@ -64,9 +68,11 @@ describe('the threads of a merge', () => {
 describe('what came before the fork', () => {
   const before = (...refs) =>
     idsOf(
-      beforeFork(
-        given.head,
-        refs.map((ref) => resolveRef(given.session, ref).entry),
+      resultOf(
+        beforeFork(
+          given.head,
+          refs.map((ref) => resolveRef(given.session, ref).entry),
+        ),
       ),
     );
 
@@ -84,6 +90,14 @@ describe('what came before the fork', () => {
     branch('late');
     expect(before('late')).toBe('e1 e3 e5 e185 e187 e189 e191 e193 e195 e197 e199 e200');
     expect(before('late', 'early')).toContain('e5 e85 e87 e89 e91 e93 e95 e97 e99 e100 e185');
+  });
+
+  test('is found at both ends of a history that is too long to walk', () => {
+    for (let round = 0; round < 3; round++) append('main', ...turns(8000));
+    branch('side');
+    expect(before('side')).toBe(
+      'e1 e3 e5 e23985 e23987 e23989 e23991 e23993 e23995 e23997 e23999 e24000',
+    );
   });
 
   test("starts with a compaction's summary, in place of what that replaced", () => {

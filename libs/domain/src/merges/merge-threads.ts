@@ -2,6 +2,7 @@
 
 import { entryWithId, type Session } from '../aggregate/session.js';
 import { bodyKey } from '../common/bodies.js';
+import { atDepth } from '../common/chain.js';
 import type { PinnedRef } from '../events/common.js';
 import {
   compactedMessages,
@@ -12,7 +13,7 @@ import {
   shownBetween,
   type PlacedMessage,
 } from '../history/context.js';
-import { lastShared } from '../history/conversation.js';
+import { lastShared, newestInConversation } from '../history/conversation.js';
 import { originalOf, type Entry } from '../history/entry.js';
 import { messagesAsMerged, placeOf } from './coverage.js';
 import { containsEntry } from './merged-through.js';
@@ -20,22 +21,28 @@ import { containsEntry } from './merged-through.js';
 /** Limits on how many messages from before each merged branch's fork the summariser reads, as all may not fit its model. */
 const BEFORE_FORK = { firstPrompts: 3, lastPrompts: 8, summaries: 3 };
 
+/** Those messages are looked for in this many of a history's first and last entries, which are walked a step at a time. */
+const SEARCHED = { first: 5000, last: 15_000, step: 500 };
+
 export interface MergeThread {
   /** The name of the merged branch, or the ref that the caller gave if several sources are on that branch. */
   readonly name: string;
   readonly branch: string;
-  readonly messages: readonly PlacedMessage[];
+  /** The entries that come from this source, oldest first. */
+  readonly entries: readonly Entry[];
+  /** The messages that the merge takes from some of those entries. */
+  readonly messagesIn: (entries: readonly Entry[]) => PlacedMessage[];
 }
 
 /**
  * Groups the entries in `covers` by the merge source that they come from, in the order of the sources. An entry that
- * several sources share is assigned to the source on whose branch it was written, or else to the first.
+ * several sources share is assigned to the source on whose branch it was written, or else to the first. It yields after each entry.
  */
-export function threadsOfMerge(
+export function* threadsOfMerge(
   session: Session,
   refs: readonly PinnedRef[],
-  covers: readonly Entry[],
-): MergeThread[] {
+  covers: Iterable<Entry>,
+): Generator<void, MergeThread[]> {
   const sources = refs.map(({ ref, entry, branch }) => {
     const head = entryWithId(session, entry);
     return { ref, head, branch: branch ?? head.branch, depths: new Map<Entry, number>() };
@@ -48,15 +55,17 @@ export function threadsOfMerge(
       depths.set(entry, place.depth);
       break;
     }
+    yield;
   }
 
   const heads = sources.map(({ head }) => head);
+  const messagesIn = (entries: readonly Entry[]): PlacedMessage[] =>
+    messagesOf(entries, (entry) => messagesAsMerged(entry, heads));
   const contributing = sources.filter(({ depths }) => depths.size > 0);
   return contributing.map(({ ref, branch, depths }) => {
-    const entries = [...depths].sort(([, a], [, b]) => a - b).map(([entry]) => entry);
+    const entries = [...depths.keys()].sort((a, b) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0));
     const isShared = contributing.filter((other) => other.branch === branch).length > 1;
-    const messages = messagesOf(entries, (entry) => messagesAsMerged(entry, heads));
-    return { name: isShared ? ref : branch, branch, messages };
+    return { name: isShared ? ref : branch, branch, entries, messagesIn };
   });
 }
 
@@ -83,23 +92,50 @@ function taskIn(messages: readonly PlacedMessage[]): PlacedMessage[] {
   return messages.filter((placed) => picked.has(placed));
 }
 
+/** Yields the messages after `base` up to `end`, as edited at `head`, in slices. It skips the middle of a long history. */
+function* searchedBetween(
+  base: Entry | undefined,
+  end: Entry,
+  head: Entry,
+): Generator<PlacedMessage[]> {
+  const floor = base?.depth ?? -1;
+  for (let depth = floor; depth < end.depth; depth += SEARCHED.step) {
+    if (depth >= floor + SEARCHED.first) depth = Math.max(depth, end.depth - SEARCHED.last);
+    const last = newestInConversation(end, (entry) => entry.depth <= depth + SEARCHED.step);
+    if (last) yield shownBetween(atDepth(end, depth), last, head);
+  }
+}
+
+function* taskAtFork(fork: Entry, target: Entry): Generator<void, PlacedMessage[]> {
+  let task = taskIn(compactedMessages(fork));
+  for (const slice of searchedBetween(compactedThrough(fork), fork, target)) {
+    task = taskIn([...task, ...slice]);
+    yield;
+  }
+  return task;
+}
+
 /**
  * The messages that describe the sources' task, oldest first: the first and last prompts, the summaries and the last
  * reply before each source forked from the target. Messages that were merged earlier count as before the fork.
  */
-export function beforeFork(target: Entry, sources: readonly Entry[]): PlacedMessage[] {
+export function* beforeFork(
+  target: Entry,
+  sources: readonly Entry[],
+): Generator<void, PlacedMessage[]> {
   const atFork = new Map<Entry, PlacedMessage[]>();
-  const picked = sources.flatMap((source) => {
+  const picked: PlacedMessage[] = [];
+  for (const source of sources) {
     const fork = lastShared(source, target);
-    const shared =
-      atFork.get(fork) ??
-      taskIn([...compactedMessages(fork), ...shownBetween(compactedThrough(fork), fork, target)]);
-    atFork.set(fork, shared);
-    const merged = shownBetween(fork, source).filter(({ entry }) =>
-      containsEntry(target, originalOf(entry)),
-    );
-    return taskIn([...shared, ...merged]);
-  });
+    let task = atFork.get(fork) ?? (yield* taskAtFork(fork, target));
+    atFork.set(fork, task);
+    for (const slice of searchedBetween(fork, source, source)) {
+      const merged = slice.filter(({ entry }) => containsEntry(target, originalOf(entry)));
+      task = taskIn([...task, ...merged]);
+      yield;
+    }
+    for (const placed of task) picked.push(placed);
+  }
   // A compaction's summary is sorted at the position of the messages that it replaces.
   const depthOf = ({ entry }: PlacedMessage): number => (entry.compaction?.through ?? entry).depth;
   const distinct = new Map(picked.map((placed) => [bodyKey(placed.message.body), placed]));

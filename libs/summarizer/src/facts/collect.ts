@@ -4,7 +4,7 @@ import { pathExpander } from '../calls/files/file-use.js';
 import { stepsIn, type Step } from '../calls/steps.js';
 import { convertTextActions } from '../calls/text-actions/convert.js';
 import { addToCount } from '../collections.js';
-import { entryNumber, type Fact, type Facts, type Kind } from '../ledger/fact.js';
+import { entryNumber, type Fact, type Facts, type Kind, type LeftOut } from '../ledger/fact.js';
 import { promptsIn, repliesIn } from '../quotes/prompts-and-replies.js';
 import type { SourceMessage, SummaryRequest, Thread } from '../summarizer.js';
 import { CallFacts } from './calls.js';
@@ -79,7 +79,7 @@ function callsAndFiles(
 function factsOfThread(
   thread: Thread,
   request: SummaryRequest,
-  leftOut: Map<Kind, number>,
+  leftOut: Map<LeftOut, number>,
 ): Fact[] {
   const messages = convertTextActions(thread.messages);
   const steps = stepsIn(messages);
@@ -151,7 +151,8 @@ function withSharedFactsOnce(facts: readonly Fact[]): Fact[] {
 export function factsOf(request: SummaryRequest): Facts {
   const { threads, purpose } = request;
   const isOfOtherBranches = purpose === 'merge' || purpose === 'unmerged';
-  const leftOut = new Map<Kind, number>();
+  const leftOut = new Map<LeftOut, number>([['shortened', request.shortened ?? 0]]);
+  for (const { unread = 0 } of threads) addToCount(leftOut, 'unread', unread);
   const facts = threads.flatMap((thread) =>
     factsOfThread(thread, request, leftOut).map((fact) => {
       // Label the fact with its branch, so that later summaries do not credit this result to the branch it was merged into.

@@ -46,10 +46,13 @@ export interface Fact {
   readonly scoreOf?: SentenceScorer;
 }
 
+/** What a summary's last line counts: facts that did not fit, and messages that were not read, or only in part. */
+export type LeftOut = Kind | 'unread' | 'shortened';
+
 export interface Facts {
   readonly all: readonly Fact[];
-  /** How many facts of each kind earlier summaries had no room for. */
-  readonly leftOut: ReadonlyMap<Kind, number>;
+  /** How many facts of each kind earlier summaries had no room for, and how many messages were not read whole. */
+  readonly leftOut: ReadonlyMap<LeftOut, number>;
 }
 
 /** The number in an entry's id, or in the first of several ids: 12 for `e12`. */

@@ -1,7 +1,7 @@
-import type { Fact, Kind } from './fact.js';
+import type { Fact, Kind, LeftOut } from './fact.js';
 import { factsInItem, INDENT } from './items.js';
 import { ALL_KINDS, KINDS } from './kinds.js';
-import { readLeftOut } from './left-out.js';
+import { NOUNS, readLeftOut } from './left-out.js';
 import { mapFactTexts, ROOT, ROOT_LINE } from './root.js';
 
 /** Matches the list item, such as "(3 more left out)", with which older releases counted a summary's omitted facts. */
@@ -17,14 +17,14 @@ export interface ParsedSummary {
   /** The summary's text without its lists of extracted facts. */
   readonly prose: string;
   readonly facts: readonly Fact[];
-  readonly leftOut: readonly (readonly [Kind, number])[];
+  readonly leftOut: readonly (readonly [LeftOut, number])[];
 }
 
 /** Splits a stored summary into its free text and the facts in its "as recorded" lists. */
 export function readLedger(summary: string): ParsedSummary {
   const prose: string[] = [];
   const items: { kind: Kind; lines: string[] }[] = [];
-  const leftOut: [Kind, number][] = [];
+  const leftOut: [LeftOut, number][] = [];
   let kind: Kind | undefined;
   let root = ROOT;
   for (const line of summary.split(/\r?\n/)) {
@@ -36,7 +36,7 @@ export function readLedger(summary: string): ParsedSummary {
     else {
       kind = KIND_OF_HEADING.get(line);
       const [counts, folder] = [readLeftOut(line), ROOT_LINE.exec(line)?.[1]];
-      leftOut.push(...(counts ?? []).slice(0, ALL_KINDS.length));
+      leftOut.push(...(counts ?? []).slice(0, NOUNS.size));
       root = folder ?? root;
       if (!(kind ?? counts ?? folder)) prose.push(line);
     }

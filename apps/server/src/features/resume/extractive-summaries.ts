@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import {
   LIMITS,
   unmergedBranches,
@@ -14,7 +15,9 @@ import { summarize, type Summary, type SummaryRequest } from '#summarizer';
 import { SummaryInputReader } from '../summaries/summary-input.js';
 import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
 
-const CACHED_SUMMARIES = 2000;
+const CACHED_CHARACTERS = 8_000_000;
+/** Each summary that is being made holds its input in memory. */
+const MADE_AT_ONCE = 4;
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
 
@@ -35,8 +38,13 @@ function notCovered(branches: number): string {
 /** Makes extractive summaries for queries. It never calls a model, which would be slow and cost money at every read. */
 @Injectable()
 export class ExtractiveSummaries {
-  /** Summaries are costly to make, and each has a few thousand tokens at most. */
-  private readonly cache = new LRUCache<string, Summary>({ max: CACHED_SUMMARIES });
+  /** Summaries are costly to make. */
+  private readonly cache = new LRUCache<string, Summary>({
+    maxSize: CACHED_CHARACTERS,
+    sizeCalculation: (summary) => JSON.stringify(summary).length,
+  });
+  private readonly beingMade = new Map<string, Promise<Summary>>();
+  private readonly limit = pLimit(MADE_AT_ONCE);
 
   constructor(private readonly reader: SummaryInputReader) {}
 
@@ -94,10 +102,18 @@ export class ExtractiveSummaries {
     const name = createHash('sha256')
       .update(JSON.stringify([key, confinedTo, inputs]))
       .digest('hex');
-    const summary =
-      this.cache.get(name) ??
-      (await summarize(undefined, await request(), { signal: new AbortController().signal }));
-    this.cache.set(name, summary);
-    return summary;
+    const known = this.cache.get(name) ?? this.beingMade.get(name);
+    if (known) return known;
+
+    const { signal } = new AbortController();
+    const making = this.limit(async () => summarize(undefined, await request(), { signal }));
+    this.beingMade.set(name, making);
+    try {
+      // A summary's strings may be slices, which keep whole messages in memory. Those of a clone are not.
+      this.cache.set(name, structuredClone(await making));
+      return await making;
+    } finally {
+      this.beingMade.delete(name);
+    }
   }
 }

@@ -4,15 +4,13 @@ import type { Answer, ResumeQuery } from '#contract';
 import {
   activeAt,
   branchNamed,
-  contextOf,
   detailsOf,
   durationMs,
+  estimateOfContext,
   hasSameMessages,
   positionOf,
   Problem,
   revisionOf,
-  sumOfTokens,
-  tokensOfState,
   unmergedBranches,
   type Branch,
   type Checkpoint,
@@ -37,11 +35,7 @@ type Item = Streamed<Listed> & Pick<Listed, 'unmerged'>;
 type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
 
 /** Returns the larger of the provider's token count and our estimate, so that the context fits a budget by either measure. */
-function sizeOfContext(head: Entry): number {
-  const estimate =
-    tokensOfState(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
-  return Math.max(head.path.tokens, estimate);
-}
+const sizeOfContext = (head: Entry): number => Math.max(head.path.tokens, estimateOfContext(head));
 
 function newestWithNotes({ checkpoints }: Session): Checkpoint | undefined {
   let newest: Checkpoint | undefined;

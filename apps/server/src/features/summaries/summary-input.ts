@@ -2,25 +2,33 @@ import { Injectable } from '@nestjs/common';
 import {
   beforeFork,
   branchNamed,
-  contextOf,
+  compactedMessages,
+  compactedThrough,
+  contextSlices,
   entryWithId,
   isInConversation,
   isOnPath,
   isUneditedSince,
-  shownBetween,
+  required,
+  shownThrough,
   threadsOfMerge,
   withAllCovered,
   type Branch,
   type Entry,
+  type EntryId,
   type MergeJob,
   type PinnedRef,
+  type PlacedMessage,
   type Session,
+  type Steps,
 } from '#domain';
-import { BodyReader } from '#session-store';
-import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
-import { sourceMessages } from './source-messages.js';
+import { BodyReader, runSteps } from '#session-store';
+import type { SummaryRequest, Thread } from '#summarizer';
+import { ReadingBudget } from './reading-budget.js';
+import { SourceReader, type ReadMessages } from './source-messages.js';
+import type { MessageList } from './unread-messages.js';
 
-export type SummaryInput = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayCite'>;
+export type SummaryInput = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayCite' | 'shortened'>;
 
 /** Makes a test for whether an entry is on the path to `end`, or was merged into that path. */
 const isHistoryOf =
@@ -30,14 +38,45 @@ const isHistoryOf =
     return entry?.id === id && (isOnPath(entry, end) || end.path.covered.has(id));
   };
 
+/** The number of messages in the context at `head`, up to the entry `end`. */
+function lengthOfContext(head: Entry, end: Entry): number {
+  const through = compactedThrough(head);
+  const rest = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
+  return compactedMessages(head).length + Math.max(0, rest);
+}
+
+function* countLeadingSystemMessages(head: Entry, most: number): Steps<number> {
+  let count = 0;
+  for (const slice of contextSlices(head, 0, most)) {
+    const at = slice.findIndex(({ message }) => message.role !== 'system');
+    if (at !== -1) return count + at;
+    count += slice.length;
+    yield;
+  }
+  return count;
+}
+
+function* entriesWithIds(session: Session, ids: Iterable<EntryId>): Generator<Entry> {
+  for (const id of ids) yield entryWithId(session, id);
+}
+
+function* idsCoveredBy(entries: Iterable<Entry>): Steps<Set<EntryId>> {
+  const ids = new Set<EntryId>();
+  for (const entry of entries) {
+    for (const { id } of withAllCovered([entry])) ids.add(id);
+    yield;
+  }
+  return ids;
+}
+
 /** Loads the messages that a summary is made from. */
 @Injectable()
 export class SummaryInputReader {
   constructor(private readonly bodies: BodyReader) {}
 
   ofMerge(session: Session, job: MergeJob): Promise<SummaryInput> {
-    const covers = job.covers.map((id) => entryWithId(session, id));
-    return this.ofSources(session, branchNamed(session, job.branch).move.head, job.sources, covers);
+    const target = branchNamed(session, job.branch).move.head;
+    return this.ofSources(session, target, job.sources, entriesWithIds(session, job.covers));
   }
 
   /** Loads what a merge of these branches into `target` would summarise. */
@@ -62,16 +101,13 @@ export class SummaryInputReader {
     head: Entry,
     end = head,
   ): Promise<SummaryInput> {
-    const context = contextOf(head, end);
-    const start = context.findIndex(({ message }) => message.role !== 'system');
-    const messages = await sourceMessages(
-      this.bodies,
-      session,
-      start === -1 ? [] : context.slice(start),
-    );
+    const length = lengthOfContext(head, end);
+    const start = await runSteps(countLeadingSystemMessages(head, length));
+    const { read, shortened } = await this.readContext(session, head, start, length);
     const isEarlier = isHistoryOf(session, end);
     return {
-      threads: [threadOf(session, branch, messages)],
+      threads: [threadOf(session, branch, read)],
+      shortened,
       mayCite: (id) => isEarlier(id) || id === head.path.compacted?.id,
     };
   }
@@ -89,34 +125,76 @@ export class SummaryInputReader {
     const text = await this.bodies.string(session, last.summary.text);
     const parts = [{ type: 'text', text } as const];
     const earlier = { entry: last.target.id, role: 'assistant', parts, isSummary: true } as const;
-    const since = await sourceMessages(this.bodies, session, shownBetween(last.target, head));
+    const [start, end] = [lengthOfContext(head, last.target), lengthOfContext(head, head)];
+    const { read, shortened } = await this.readContext(session, head, start, end);
     return {
-      threads: [threadOf(session, branch, [earlier, ...since])],
+      threads: [threadOf(session, branch, { ...read, messages: [earlier, ...read.messages] })],
+      shortened,
       mayCite: isHistoryOf(session, head),
     };
+  }
+
+  private async readContext(
+    session: Session,
+    head: Entry,
+    start: number,
+    end: number,
+  ): Promise<{ read: ReadMessages; shortened: number }> {
+    const budget = new ReadingBudget();
+    const list: MessageList = { start, end, between: (from, to) => contextSlices(head, from, to) };
+    return { read: await this.readOne(session, list, budget), shortened: budget.shortened };
+  }
+
+  private async readOne(
+    session: Session,
+    list: MessageList,
+    budget: ReadingBudget,
+  ): Promise<ReadMessages> {
+    const [read] = await new SourceReader(this.bodies, session, budget).read([list]);
+    return required(read, 'list');
   }
 
   private async ofSources(
     session: Session,
     target: Entry,
     sources: readonly PinnedRef[],
-    covers: readonly Entry[],
+    covers: Iterable<Entry>,
   ): Promise<SummaryInput> {
-    const threads: Thread[] = [];
-    for (const { name, branch, messages } of threadsOfMerge(session, sources, covers)) {
-      const read = await sourceMessages(this.bodies, session, messages);
-      if (read.length > 0) threads.push({ ...threadOf(session, branch, read), branch: name });
-    }
+    const found = await runSteps(threadsOfMerge(session, sources, covers));
+    const budget = new ReadingBudget();
+    const reads = await new SourceReader(this.bodies, session, budget).read(
+      found.map(({ entries, messagesIn }) => listOf(entries, messagesIn)),
+    );
+    const threads = found
+      .map(({ name, branch }, at) => ({
+        ...threadOf(session, branch, required(reads[at], 'list')),
+        branch: name,
+      }))
+      .filter(({ messages, unread }) => messages.length > 0 || unread);
+
     const heads = sources.map(({ entry }) => entryWithId(session, entry));
-    const covered = new Set(withAllCovered(covers).map(({ id }) => id));
+    const earlier = listOf(await runSteps(beforeFork(target, heads)), (messages) => messages);
+    const covered = await runSteps(idsCoveredBy(found.flatMap(({ entries }) => entries)));
     return {
       threads,
-      beforeFork: await sourceMessages(this.bodies, session, beforeFork(target, heads)),
+      shortened: budget.shortened,
+      beforeFork: (await this.readOne(session, earlier, new ReadingBudget())).messages,
       mayCite: (id) => covered.has(id),
     };
   }
 }
 
-function threadOf(session: Session, branch: string, messages: readonly SourceMessage[]): Thread {
-  return { branch, title: branchNamed(session, branch).title, messages };
+function listOf<Item>(
+  items: readonly Item[],
+  messagesIn: (items: readonly Item[]) => readonly PlacedMessage[],
+): MessageList {
+  return {
+    start: 0,
+    end: items.length,
+    between: (from, to) => [messagesIn(items.slice(from, to))],
+  };
+}
+
+function threadOf(session: Session, branch: string, read: ReadMessages): Thread {
+  return { branch, title: branchNamed(session, branch).title, ...read };
 }
