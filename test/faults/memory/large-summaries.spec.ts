@@ -54,7 +54,7 @@ test('images are not kept, so every message is read', async () => {
 });
 
 test('of more text than the heap holds, both ends are read, and the summary counts the rest', async () => {
-  const output = 'ok\n'.repeat(MB);
+  const output = 'x'.repeat(3 * MB);
   const exchange = (at) => () => [calls(`c${at}`), { ...result(`c${at}`), content: output }];
   const session = await sessionWith(range(50).map(exchange));
 
