@@ -61,6 +61,7 @@ export * from './queries/provenance.js';
 export * from './queries/reading.js';
 export * from './queries/slices.js';
 export * from './queries/trimming.js';
+export * from './queries/unmerged-work.js';
 export * from './sessions/data-rules.js';
 export * from './sessions/decisions.js';
 export * from './sessions/evolve.js';

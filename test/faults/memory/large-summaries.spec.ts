@@ -66,17 +66,22 @@ test('of more text than the heap holds, both ends are read, and the summary coun
 });
 
 test('the count of unread messages is exact, and a later summary inherits it', async () => {
+  // The limit of 20,000 is passed by less than one batch of 256.
+  const unread = `${35_002 - 79 * 256} unread messages`;
   const turns = () => range(2500).flatMap(() => [user('Go on.'), assistant('Working.')]);
-  const session = await sessionWith(range(5).map(() => turns));
+  const session = await sessionWith(range(7).map(() => turns));
+  await session.post('switch/main');
+  const { json } = await api.send('GET', `/v1/resume?session=${session.key}`);
+  expect(json.items[0].unmergedWork).toContain('(35002 messages)');
+  expect(json.items[0].unmergedWork).toContain(unread);
+
   const summary = await merged(session);
   expectBothEnds(summary);
-  expect(summary).toContain('(25002 messages)');
-  // The limit of 20,000 is passed by less than one batch of 256.
-  expect(summary).toContain(`${25_002 - 79 * 256} unread messages`);
+  expect(summary).toContain('(35002 messages)');
+  expect(summary).toContain(unread);
 
-  await session.post('switch/main');
   await session.append([user('Thanks. '.repeat(3000))]);
-  expect(await digestOf(session)).toContain(`${25_002 - 79 * 256} unread messages`);
+  expect(await digestOf(session)).toContain(unread);
 });
 
 test('a message with too many keys is counted, and not parsed', async () => {

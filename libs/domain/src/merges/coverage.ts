@@ -68,16 +68,6 @@ export function unmergedBranches(
     .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
 }
 
-/** The entries with messages for a model that are in the history of `sources`, but not in or merged into `target`. */
-export const unmergedEntries = (
-  session: Session,
-  target: Entry,
-  sources: readonly Entry[],
-): Entry[] =>
-  entriesNewTo(session, target, sources, () => true).filter((entry) =>
-    messagesAsMerged(entry, sources).some(isShown),
-  );
-
 /** Works out which entries the merge would add to its target branch now. */
 export function planMerge(
   { session, instance }: Pick<Change, 'session' | 'instance'>,
@@ -139,23 +129,35 @@ function withoutReportedOpaque(leftOut: Entry[], target: Entry): Entry[] {
   return leftOut.filter((entry) => !opaque.has(entry) || !wasReported(entry));
 }
 
-/**
- * The entries of the source branches that are neither on the target's path nor already merged into it. An earlier merge's
- * summary is replaced by the entries that it summarises if some of those are merged already, or only some are chosen.
- */
+/** The entries of the source branches that are neither on the target's path nor already merged into it. */
 function entriesNewTo(
   session: Session,
   target: Entry,
   sources: Iterable<Entry>,
   isChosen: (entry: Entry) => boolean,
-  formatsWithBookkeeping: readonly string[] = [],
+  formatsWithBookkeeping: readonly string[],
 ): Entry[] {
-  const taken: Entry[] = [];
+  const takeNew = takerOfNewEntries(target, isChosen, formatsWithBookkeeping);
+  return [...sources].flatMap((source) =>
+    takeNew(conversationBetween(mergedThrough(session, target, source), source)),
+  );
+}
+
+/**
+ * Makes a function that picks, from a source's entries, those that `target` lacks and that it has not picked before. An earlier
+ * merge's summary is replaced by the entries that it summarises if some of those are merged already, or only some are chosen.
+ */
+export function takerOfNewEntries(
+  target: Entry,
+  isChosen: (entry: Entry) => boolean = () => true,
+  formatsWithBookkeeping: readonly string[] = [],
+): (entries: readonly Entry[]) => Entry[] {
   const takenIds = new Set<EntryId>();
   const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || containsEntry(target, entry);
 
-  for (const source of sources) {
-    const pending = conversationBetween(mergedThrough(session, target, source), source)
+  return (entries) => {
+    const taken: Entry[] = [];
+    const pending = entries
       .filter((entry) => canBeMerged(entry, formatsWithBookkeeping))
       .map(originalOf)
       .reverse();
@@ -169,6 +171,6 @@ function entriesNewTo(
         for (const { id } of whole) takenIds.add(id);
       }
     }
-  }
-  return taken;
+    return taken;
+  };
 }

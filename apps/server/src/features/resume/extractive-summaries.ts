@@ -5,19 +5,24 @@ import pLimit from 'p-limit';
 import {
   LIMITS,
   unmergedBranches,
-  unmergedEntries,
+  unmergedWork,
   type Branch,
   type Entry,
   type Session,
 } from '#domain';
 import { estimateText } from '#formats';
+import { runSteps } from '#session-store';
 import { summarize, type Summary, type SummaryRequest } from '#summarizer';
+import { MOST_READ } from '../summaries/reading-budget.js';
 import { SummaryInputReader } from '../summaries/summary-input.js';
 import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
 
 const CACHED_CHARACTERS = 8_000_000;
 /** Each summary that is being made holds its input in memory. */
 const MADE_AT_ONCE = 4;
+
+/** More than a summary reads, so that it is the reader that cuts, which keeps calls with their results. */
+const MOST_UNMERGED = 1.5 * MOST_READ.messages;
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
 
@@ -75,15 +80,16 @@ export class ExtractiveSummaries {
     if (covered.length === 0 || maxTokens === undefined) return null;
 
     const heads = covered.map(({ move }) => move.head);
-    const entries = unmergedEntries(session, branch.move.head, heads);
+    const work = await runSteps(unmergedWork(session, branch.move.head, heads, MOST_UNMERGED));
     // The inputs leave out the session's revision, so that the cached summary survives writes to the target branch.
     const inputs = [
       covered.map(({ name, title, move }) => [name, title, move.head.id, move.head.stamp]),
-      entries.map(({ id }) => id),
+      work.entries.map(({ id }) => id),
+      work.skipped,
       maxTokens,
     ];
     const { text } = await this.cached(session, inputs, async () => ({
-      ...(await this.reader.ofUnmerged(session, branch.move.head, covered, entries)),
+      ...(await this.reader.ofUnmerged(session, branch.move.head, covered, work)),
       purpose: 'unmerged',
       maxTokens,
     }));

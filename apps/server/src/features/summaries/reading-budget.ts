@@ -4,7 +4,7 @@ import { parsesToMoreThan } from '#json';
 import { cutMiddle, maxPieceLength } from '#summarizer';
 
 /** The limits of one summary's input. `bytes` counts stored bytes, with media, and bounds the time spent on reading. */
-const MOST = { messages: 20_000, characters: 8_000_000, bytes: 512 * 2 ** 20 };
+export const MOST_READ = { messages: 20_000, characters: 8_000_000, bytes: 512 * 2 ** 20 };
 /** The characters that one message may keep: the first while the budget has room, and the second even when it is spent. */
 const OF_ONE_MESSAGE = { most: 2_000_000, least: 20_000 };
 const SHORTEST_TEXT = 100;
@@ -33,7 +33,11 @@ export class ReadingBudget {
   /** The share of the budget that is used, by the limit that is nearest. */
   get share(): number {
     const { messages, characters, bytes } = this.used;
-    return Math.max(messages / MOST.messages, characters / MOST.characters, bytes / MOST.bytes);
+    return Math.max(
+      messages / MOST_READ.messages,
+      characters / MOST_READ.characters,
+      bytes / MOST_READ.bytes,
+    );
   }
 
   countRead(messages: number, bytes: number): void {
@@ -46,7 +50,7 @@ export class ReadingBudget {
     const texts: string[] = [];
     let kept = withStrings(message, (text) => (texts.push(text), text));
     const length = texts.reduce((sum, text) => sum + text.length, 0);
-    const left = MOST.characters - this.used.characters;
+    const left = MOST_READ.characters - this.used.characters;
     const room = Math.min(OF_ONE_MESSAGE.most, Math.max(OF_ONE_MESSAGE.least, left));
     if (length > room) {
       const most = maxPieceLength(texts, room, SHORTEST_TEXT);

@@ -21,6 +21,7 @@ import {
   type PlacedMessage,
   type Session,
   type Steps,
+  type UnmergedWork,
 } from '#domain';
 import { BodyReader, runSteps } from '#session-store';
 import type { SummaryRequest, Thread } from '#summarizer';
@@ -80,18 +81,24 @@ export class SummaryInputReader {
   }
 
   /** Loads what a merge of these branches into `target` would summarise. */
-  ofUnmerged(
+  async ofUnmerged(
     session: Session,
     target: Entry,
     branches: readonly Branch[],
-    entries: readonly Entry[],
+    { entries, skipped }: UnmergedWork,
   ): Promise<SummaryInput> {
     const sources = branches.map(({ name, move }) => ({
       ref: name,
       branch: name,
       entry: move.head.id,
     }));
-    return this.ofSources(session, target, sources, entries);
+    const input = await this.ofSources(session, target, sources, entries);
+    const skippedOf = new Map(branches.map(({ name }, at) => [name, skipped[at]]));
+    const threads = input.threads.map((thread) => ({
+      ...thread,
+      unread: (thread.unread ?? 0) + (skippedOf.get(thread.branch) ?? 0),
+    }));
+    return { ...input, threads };
   }
 
   /** Loads the context at `head`, up to `end`. Leading system messages are left out, since they are not part of the work. */
