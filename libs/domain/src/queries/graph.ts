@@ -1,6 +1,6 @@
 import type { Session } from '../aggregate/session.js';
 import { required } from '../common/problem.js';
-import type { EntryId } from '../events/common.js';
+import { entryNumber, type EntryId } from '../events/common.js';
 import { lastShown } from '../history/conversation.js';
 import { isShown, type Entry } from '../history/entry.js';
 import { SLICE, type Slices, type Steps } from './slices.js';
@@ -16,8 +16,6 @@ export interface GraphNode {
 }
 
 const NONE = -1;
-
-export const entryNumber = (id: EntryId): number => Number(id.slice(1));
 
 /** An entry's parent in the graph. Where an agent's transcript went back to an earlier message, that is drawn as a fork. */
 const graphParent = ({ parent, resumes, replaces }: Entry): Entry | undefined =>

@@ -3,7 +3,7 @@
 import { moveAt } from '../aggregate/branch.js';
 import type { Session } from '../aggregate/session.js';
 import { atDepth } from '../common/chain.js';
-import type { Actor } from '../events/common.js';
+import { entryNumber, type Actor } from '../events/common.js';
 import { branchOf, type SessionEvent } from '../events/session-event.js';
 import { compactedMessages } from '../history/context.js';
 import { messagesAt } from '../history/edits.js';
@@ -14,7 +14,6 @@ import {
   originalOf,
   type Entry,
 } from '../history/entry.js';
-import { entryNumber } from './graph.js';
 import {
   contextSlices,
   conversationSlices,
