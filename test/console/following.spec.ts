@@ -1,3 +1,4 @@
+import { cpSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import {
   describeInBrowser,
@@ -11,6 +12,7 @@ import {
   showsEntries,
 } from './browser.js';
 import { Deployment } from '../support/deployment.js';
+import { scratchFolder } from '../support/folders.js';
 import { range, turns, user } from '../support/messages.js';
 import { freePort } from '../support/servers/network.js';
 
@@ -109,6 +111,24 @@ describeInBrowser('the console, while a session goes on,', () => {
     await says(region(page, 'Timeline'), 'appended 3 messages');
     await says(page.getByRole('main'), '1 of 2');
     await showsEntries(region(page, 'Replay'), ['e1', 'e2']);
+  });
+
+  test('says that the server has gone back to a backup, and shows the restored history after a reload', async () => {
+    const [deployment, backup, PORT] = [new Deployment(), scratchFolder(), await freePort()];
+    await deployment.succeed('append --session s kept');
+    cpSync(deployment.folder, backup, { recursive: true });
+    await deployment.succeed('append --session s replacement', { settings: { DATA: backup } });
+    const server = await deployment.serve({ PORT });
+    const page = await openConsole(server.url, { session: 's' });
+    await showsEntries(page, ['e1']);
+    await server.api.session('s').append([user('lost')]);
+    await says(message(page, 'e2'), 'lost');
+    await server.stop();
+
+    await deployment.serve({ PORT, DATA: backup });
+    await says(page.getByRole('alert'), 'has gone back to a backup');
+    await page.getByRole('button', { name: 'Reload' }).click();
+    await says(message(page, 'e2'), 'replacement');
   });
 
   test('says that the server is away, and catches up when it is back', async () => {

@@ -19,6 +19,7 @@ const EXIT_CODES = new Map([
   ['job_ended', 4],
   ['effect_not_claimable', 4],
   ['effect_conflict', 4],
+  ['history_changed', 4],
   ['idempotency_mismatch', 4],
   ['unavailable', 5],
   ['outcome_unknown', 5],

@@ -296,12 +296,17 @@ export class SessionRoutes {
   /**
    * Yields the stored events (all, or those `after` a revision) and then each new one, once and in order.
    * It reconnects after a restart or failover, and ends when you leave the loop or abort the signal.
+   * It throws `history_changed` if the server has gone back to a backup that lacks the last event.
    */
   async *events({ signal, ...query }: FollowOptions = {}): AsyncGenerator<LogEvent, void> {
     const next = (): Call => ({ method: 'GET', path: this.path(['events']), query });
-    for await (const data of this.transport.follow(next, signal)) {
+    const onOpen = (headers: Headers): void => {
+      const afterHash = headers.get('anabranch-after-hash');
+      if (afterHash) Object.assign(query, { afterHash });
+    };
+    for await (const data of this.transport.follow(next, onOpen, signal)) {
       const event = data as LogEvent;
-      Object.assign(query, { after: event.revision });
+      Object.assign(query, { after: event.revision, afterHash: event.hash });
       yield event;
     }
   }

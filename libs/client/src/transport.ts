@@ -118,7 +118,11 @@ export class Transport {
   }
 
   /** Yields server-sent events. After the first successful connection, it keeps reconnecting through any outage. */
-  async *follow(next: () => Call, signal?: AbortSignal): AsyncGenerator<object> {
+  async *follow(
+    next: () => Call,
+    onOpen: (headers: Headers) => void,
+    signal?: AbortSignal,
+  ): AsyncGenerator<object> {
     for (let opened = false; !signal?.aborted;) {
       if (opened) await backOff(1);
       const call = { ...next(), accept: 'text/event-stream' };
@@ -129,9 +133,14 @@ export class Transport {
       });
       if (!response?.body) continue;
       opened = true;
+      onOpen(response.headers);
       const [base] = this.bases;
-      for await (const data of readEventData(response.body as ReadableStream<Uint8Array>, signal))
-        yield this.parse(data);
+      for await (const data of readEventData(response.body as ReadableStream<Uint8Array>, signal)) {
+        const event = this.parse(data);
+        // The server ends a stream that cannot go on with a problem, which no event resembles.
+        if ('code' in event) throw problemIn(409, data) ?? unexpectedResponse(base, 200);
+        yield event;
+      }
       if (!signal?.aborted) this.failOverFrom(base);
     }
   }

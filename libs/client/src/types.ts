@@ -98,6 +98,6 @@ interface EventFilter extends Readonly<Omit<Api.EventFilter, 'type'>> {
 
 export type LogFilter = EventFilter & Paging;
 
-export interface FollowOptions extends EventFilter {
+export interface FollowOptions extends EventFilter, Readonly<Pick<Api.FollowQuery, 'afterHash'>> {
   readonly signal?: AbortSignal;
 }

@@ -1,6 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import type { LogEvent, Session } from '#client';
+import { hasCode } from '../connection/connection.js';
 import { refreshLive } from './open-session.js';
 
 /** The least time between refreshes. A busy session has many events a second, and one refresh covers them all. */
@@ -14,15 +15,25 @@ function onVisibility(onChange: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', onChange);
 }
 
-/** Refreshes the live queries on each event after the revision `from`. Returns the session's deletion event, if any. */
-export function useFollowing(session: Session, from: number | undefined): LogEvent | undefined {
+interface Following {
+  readonly deletion: LogEvent | undefined;
+  /** True if the server has gone back to a backup, so that cached entries and events may no longer exist. */
+  readonly hasHistoryChanged: boolean;
+}
+
+/** Refreshes the live queries on each event after the revision `from`, until the session is deleted or loses its history. */
+export function useFollowing(session: Session, from: number | undefined): Following {
   const cache = useQueryClient();
   const [deletion, setDeletion] = useState<LogEvent>();
+  const [hasHistoryChanged, setHasHistoryChanged] = useState(false);
   // Browsers open only six connections to a server, so a hidden tab closes its event stream.
   const isVisible = useSyncExternalStore(onVisibility, () => !document.hidden);
-  const seen = useRef<number>(undefined);
-  useEffect(() => void (seen.current ??= from), [from]);
-  const shouldFollow = isVisible && from !== undefined && !deletion;
+  const seen = useRef<{ after?: number; afterHash?: string }>(undefined);
+  useEffect(() => {
+    // Start one event early, to get the hash with which a later connection can notice a restored backup.
+    if (from !== undefined) seen.current ??= from > 0 ? { after: from - 1 } : {};
+  }, [from]);
+  const shouldFollow = isVisible && from !== undefined && !deletion && !hasHistoryChanged;
 
   useEffect(() => {
     if (!shouldFollow) return undefined;
@@ -38,20 +49,25 @@ export function useFollowing(session: Session, from: number | undefined): LogEve
       });
     }
     async function follow(): Promise<void> {
-      for await (const event of session.events({ after: seen.current, signal: stop.signal })) {
-        seen.current = event.revision;
+      for await (const event of session.events({ ...seen.current, signal: stop.signal })) {
+        seen.current = { after: event.revision, afterHash: event.hash };
         if (event.type === 'SessionDeleted') setDeletion(event);
         else refresh();
       }
     }
     void (async () => {
       while (!stop.signal.aborted) {
-        // On an error such as an expired token, refresh the queries: they fail in the same way, and display it.
-        await follow().catch(refresh);
+        await follow().catch((error: unknown) => {
+          // The only request that can be invalid here is one for a revision that the session no longer has.
+          if (hasCode(error, 'history_changed') || hasCode(error, 'invalid_request'))
+            setHasHistoryChanged(true);
+          // On an error such as an expired token, refresh the queries: they fail in the same way, and display it.
+          else refresh();
+        });
         await sleep(RETRY_MS);
       }
     })();
     return () => stop.abort();
   }, [cache, session, shouldFollow]);
-  return deletion;
+  return { deletion, hasHistoryChanged };
 }

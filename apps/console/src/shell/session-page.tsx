@@ -145,7 +145,7 @@ export function SessionPage({ sessionKey }: { sessionKey: string }): ReactNode {
     queryKey: liveKey(session, 'overview'),
     queryFn: () => overviewOf(session),
   });
-  const deletion = useFollowing(session, data?.info.revision);
+  const { deletion, hasHistoryChanged } = useFollowing(session, data?.info.revision);
   // Drop the cache on leaving: a session that is deleted and created again reuses its entry ids.
   useEffect(
     () => () => cache.removeQueries({ queryKey: ['session', sessionKey] }),
@@ -160,6 +160,18 @@ export function SessionPage({ sessionKey }: { sessionKey: string }): ReactNode {
     (createdAt !== undefined &&
       (data?.info.createdAt !== createdAt || hasCode(error, 'session_not_found')));
 
+  if (hasHistoryChanged) {
+    return (
+      <main className="page">
+        <p className="banner warning" role="alert">
+          <span>The server has gone back to a backup, and this session’s history has changed.</span>
+          <button onClick={() => location.reload()}>
+            Reload
+          </button>
+        </p>
+      </main>
+    );
+  }
   if (data && !isGone) return <Loaded session={session} overview={data} />;
   return (
     <main className="page">

@@ -61,6 +61,13 @@ export class EventFilter {
   @IsOptional() @IsInt() @Min(0) after?: number;
 }
 
+export class FollowQuery extends EventFilter {
+  /** The `hash` of the event at `after`. If the session has lost that event to a restored backup, the answer is `history_changed`. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) afterHash?: string;
+  /** Make each event's id `REVISION:HASH`, so that `Last-Event-ID` carries `afterHash` too. */
+  @IsBoolean() hashInId = false;
+}
+
 export class LogQuery extends EventFilter {
   /** The most events on a page. The default is 100. */
   @IsInt() @Min(1) @Max(1000) limit = 100;

@@ -13,6 +13,7 @@ export type ProblemCode =
   | 'job_ended'
   | 'effect_not_claimable'
   | 'effect_conflict'
+  | 'history_changed'
   | 'too_large'
   | 'unsupported_media_type'
   | 'idempotency_mismatch'

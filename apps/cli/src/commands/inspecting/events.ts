@@ -30,6 +30,7 @@ interface Options extends Filter, ListOptions {
   readonly prefix?: string;
   readonly follow?: true;
   readonly after?: number;
+  readonly afterHash?: string;
   readonly step?: true;
 }
 
@@ -93,12 +94,14 @@ async function printEvents(
 }
 
 async function log(run: Invocation, options: Options, filter: Filter): Promise<void> {
+  const { after, afterHash } = options;
+  if (afterHash !== undefined && !options.follow) throw usageError('--after-hash needs --follow.');
   const session = await run.session();
   if (!options.follow)
     return printEvents(run, options, (page) => session.log({ ...page, ...filter }), renderEvents);
   exitWhenOutputCloses();
   const printRows = rowPrinter(run, options);
-  for await (const event of session.events({ ...filter, after: options.after })) {
+  for await (const event of session.events({ ...filter, after, afterHash })) {
     if (printRows) printRows([event]);
     else run.print(event, renderLiveEvent);
   }
@@ -144,6 +147,7 @@ export function addEventCommands(program: Command): void {
       ]),
     )
     .addOption(afterOption())
+    .option('--after-hash <hash>', 'with --follow: fail if the event at --after has another hash')
     .action((options: Options, command: Command) =>
       invoke(command, (run) => log(run, options, filterIn(options, command))),
     );

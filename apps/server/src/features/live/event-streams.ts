@@ -3,10 +3,12 @@ import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { msLeftFor } from '../../platform/access/authentication.js';
+import { problemBody } from '../../platform/http/problems.js';
 import { logFailure } from '../../platform/operations/logger.js';
 import { Metrics } from '../../platform/operations/metrics.js';
 import { Settings } from '../../platform/settings/settings.js';
-import type { LivePages } from './follow.query.js';
+import type { LiveEvents } from './follow.query.js';
+import { HistoryChanged } from './followers.js';
 
 const HEADERS = {
   'content-type': 'text/event-stream',
@@ -20,6 +22,10 @@ const HEARTBEAT = ':\n\n';
 /** The longest delay that `setTimeout` accepts. A client whose token lasts longer has to reconnect. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** The last event of a stream whose history is gone. No event has the hash in its id, so `EventSource` cannot resume. */
+const endOfHistory = (problem: HistoryChanged): string =>
+  `event: ${problem.code}\nid: ${problem.revision}:lost\ndata: ${JSON.stringify(problemBody(problem))}\n\n`;
+
 /** Sends server-sent events. A stream may end at any time, since its client resumes from the last id that it got. */
 @Injectable()
 export class EventStreams implements BeforeApplicationShutdown {
@@ -31,7 +37,12 @@ export class EventStreams implements BeforeApplicationShutdown {
     private readonly metrics: Metrics,
   ) {}
 
-  async send(reply: FastifyReply, pages: LivePages): Promise<void> {
+  async send(
+    reply: FastifyReply,
+    { afterHash, pages }: LiveEvents,
+    hashInId: boolean,
+  ): Promise<void> {
+    if (afterHash) void reply.header('anabranch-after-hash', afterHash);
     const response = reply.hijack().raw;
     const ended = new AbortController();
     this.open.add(ended);
@@ -48,15 +59,13 @@ export class EventStreams implements BeforeApplicationShutdown {
         if (msLeftFor(reply.request) <= 0) break;
         if (events.length === 0) await this.write(response, HEARTBEAT, ended);
         for (const event of events) {
-          await this.write(
-            response,
-            `id: ${event.revision}\ndata: ${JSON.stringify(event)}\n\n`,
-            ended,
-          );
+          const id = hashInId ? `${event.revision}:${event.hash}` : event.revision;
+          await this.write(response, `id: ${id}\ndata: ${JSON.stringify(event)}\n\n`, ended);
         }
       }
       response.end();
     } catch (error) {
+      if (error instanceof HistoryChanged) return void response.end(endOfHistory(error));
       if (!ended.signal.aborted) logFailure('Sending live events', error);
       response.destroy();
     } finally {

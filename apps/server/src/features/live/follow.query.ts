@@ -1,25 +1,32 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer, EventFilter } from '#contract';
-import { Problem, revisionOf, sessionNotFound } from '#domain';
-import { SessionLoader } from '#session-store';
+import type { Answer, FollowQuery } from '#contract';
+import { checkSessionKey, Problem, revisionOf, sessionNotFound } from '#domain';
+import { EventFeed, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { eventView, matcherOf } from '../history/event-view.js';
-import { Followers } from './followers.js';
+import { Followers, type SeenEvent } from './followers.js';
 
-export type LivePages = (signal: AbortSignal) => AsyncGenerator<Answer<'Event'>[]>;
+export interface LiveEvents {
+  /** The hash of the event at the revision `after`, with which a client can resume before it has got any event. */
+  readonly afterHash: string | undefined;
+  readonly pages: (signal: AbortSignal) => AsyncGenerator<Answer<'Event'>[]>;
+}
 
-export class FollowLog extends SessionQuery<EventFilter, LivePages> {}
+export class FollowLog extends SessionQuery<FollowQuery, LiveEvents> {}
 
 @QueryHandler(FollowLog)
 export class FollowLogHandler implements IQueryHandler<FollowLog> {
   constructor(
     private readonly loader: SessionLoader,
+    private readonly feed: EventFeed,
     private readonly followers: Followers,
   ) {}
 
-  async execute({ input: { key, confinedTo, request } }: FollowLog): Promise<LivePages> {
+  async execute({ input: { key, confinedTo, request } }: FollowLog): Promise<LiveEvents> {
     const { after = -1 } = request;
     const matches = matcherOf(request, confinedTo);
+    checkSessionKey(key);
+    const seen = await this.lastSeen(key, request);
     const session = await this.loader.peek(key);
     if (!session.last) throw sessionNotFound(key);
     if (after > revisionOf(session)) {
@@ -30,10 +37,35 @@ export class FollowLogHandler implements IQueryHandler<FollowLog> {
     }
     const from = Math.max(after + 1, session.deletions.at(-1)?.revision ?? 0);
     const { followers } = this;
-    return async function* (signal) {
-      for await (const page of followers.follow(key, from, signal)) {
-        yield page.filter(({ event }) => matches(event)).map((stored) => eventView(key, stored));
-      }
+    return {
+      // The event may be of a branch that the token cannot see.
+      afterHash: confinedTo === undefined ? seen?.hash : undefined,
+      async *pages(signal) {
+        for await (const page of followers.follow(key, from, seen, signal)) {
+          yield page.filter(({ event }) => matches(event)).map((stored) => eventView(key, stored));
+        }
+      },
     };
+  }
+
+  /** Finds the event at the revision `after`, and checks that it is the one that the follower has seen. */
+  private async lastSeen(
+    key: string,
+    { after: revision, afterHash }: FollowQuery,
+  ): Promise<SeenEvent | undefined> {
+    if (revision === undefined) {
+      if (afterHash === undefined) return undefined;
+      throw new Problem(
+        'invalid_request',
+        '"afterHash" needs "after": the revision of that event.',
+      );
+    }
+    if (afterHash !== undefined) {
+      const seen = { revision, hash: afterHash };
+      await this.followers.checkIsInLog(key, seen);
+      return seen;
+    }
+    const found = await this.feed.hashAt(key, revision);
+    return typeof found === 'object' && found.hash !== '' ? { revision, ...found } : undefined;
   }
 }

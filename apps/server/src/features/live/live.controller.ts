@@ -1,18 +1,19 @@
 import { Controller, Res } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import type { FastifyReply } from 'fastify';
-import { EventFilter } from '#contract';
+import { FollowQuery } from '#contract';
 import { Problem } from '#domain';
 import { READ_BRANCH } from '../../platform/access/authorization.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
 import { EventStreams } from './event-streams.js';
 import { FollowLog } from './follow.query.js';
 
-function revisionIn(lastEventId: string): number {
-  if (/^\d{1,15}$/.test(lastEventId)) return Number(lastEventId);
+function placeIn(lastEventId: string): Pick<FollowQuery, 'after' | 'afterHash'> {
+  const [, revision, afterHash] = /^(\d{1,15})(?::(\w{1,64}))?$/.exec(lastEventId) ?? [];
+  if (revision !== undefined) return { after: Number(revision), afterHash };
   throw new Problem(
     'invalid_request',
-    'Last-Event-ID must be a revision: the id of the last event that you got.',
+    'Last-Event-ID must be the id of the last event that you got: a revision, or REVISION:HASH.',
   );
 }
 
@@ -26,8 +27,8 @@ export class LiveController {
   @Route('GET', 'events', {
     summary: "The session's log, and then what happens to it, as server-sent events",
     needs: READ_BRANCH,
-    query: EventFilter,
-    headers: { 'Last-Event-ID': 'The revision to go on after.' },
+    query: FollowQuery,
+    headers: { 'Last-Event-ID': 'The revision to go on after, or `REVISION:HASH`.' },
     answer: 'file',
   })
   async followEvents(
@@ -35,8 +36,8 @@ export class LiveController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const lastEventId = reply.request.headers['last-event-id'];
-    const after = lastEventId ? revisionIn(String(lastEventId)) : input.request.after;
-    const query = new FollowLog({ ...input, request: { ...input.request, after } });
-    await this.streams.send(reply, await this.queries.execute(query));
+    const request = { ...input.request, ...(lastEventId && placeIn(String(lastEventId))) };
+    const events = await this.queries.execute(new FollowLog({ ...input, request }));
+    await this.streams.send(reply, events, request.hashInId);
   }
 }

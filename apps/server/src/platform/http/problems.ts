@@ -23,6 +23,7 @@ const STATUS: Record<ProblemCode, number> = {
   job_ended: 409,
   effect_not_claimable: 409,
   effect_conflict: 409,
+  history_changed: 409,
   too_large: 413,
   unsupported_media_type: 415,
   idempotency_mismatch: 422,
@@ -65,15 +66,17 @@ function asProblem(error: unknown): Problem {
   );
 }
 
+export function problemBody({ code, message: detail, facts }: Problem): Answer<'Problem'> {
+  const status = STATUS[code];
+  return { type: 'about:blank', title: STATUS_CODES[status] ?? '', status, code, detail, ...facts };
+}
+
 export function sendProblem(reply: FastifyReply, error: unknown): void {
   const problem = asProblem(error);
-  const { code, message: detail, facts } = problem;
-  const status = STATUS[code];
+  const { code } = problem;
   noteFailure(reply.request, code === 'internal_error' ? error : problem);
   if (code === 'unauthenticated') void reply.header('www-authenticate', 'Bearer');
-  const title = STATUS_CODES[status] ?? '';
-  const body: Answer<'Problem'> = { type: 'about:blank', title, status, code, detail, ...facts };
-  sendEarly(reply.status(status).type(PROBLEM_TYPE), JSON.stringify(body));
+  sendEarly(reply.status(STATUS[code]).type(PROBLEM_TYPE), JSON.stringify(problemBody(problem)));
 }
 
 @Catch()
