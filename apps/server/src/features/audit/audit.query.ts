@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import pLimit from 'p-limit';
 import { narrowed } from '#access';
@@ -11,6 +12,9 @@ import { eventView, timesOf } from '../history/event-view.js';
 import { GetLog, type LogPage } from '../history/log.queries.js';
 
 const SESSIONS_AT_ONCE = 8;
+const EVENTS_AT_ONCE = 16;
+/** A page ends early once it has this many bytes, since one event can list thousands of messages. */
+const PAGE_BYTES = 8 * 1024 * 1024;
 const NOTHING: Answer<'EventPage'> = { items: [], next: null };
 
 export type AuditPage = Answer<'EventPage'> | LogPage<Answer<'Event'>>;
@@ -42,19 +46,34 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
       limit: limit + 1,
     };
     const found = await this.catalog.query((view) => auditTrail(view, filter));
-    const { items, next } = pageOf(found, limit, ({ place }) => cursorOf(place));
+    const { items: wanted, next } = pageOf(found, limit, ({ place }) => cursorOf(place));
 
+    const items: Answer<'Event'>[] = [];
+    for (let start = 0, bytes = 0; start < wanted.length; start += EVENTS_AT_ONCE) {
+      const slice = wanted.slice(start, start + EVENTS_AT_ONCE);
+      const events = await this.eventsAt(slice);
+      items.push(...events);
+      bytes += JSON.stringify(events).length;
+      const last = slice.at(-1);
+      if (last && last !== wanted.at(-1) && bytes > PAGE_BYTES)
+        return { items, next: cursorOf(last.place) };
+      await nextTurn();
+    }
+    return { items, next };
+  }
+
+  /** Reads events in the order of `places`, leaving out those that a deletion has just removed. */
+  private async eventsAt(
+    places: readonly { key: string; revision: number }[],
+  ): Promise<Answer<'Event'>[]> {
     const events = new Map<string, Answer<'Event'>>();
-    await pLimit(SESSIONS_AT_ONCE).map(new Set(items.map(({ key }) => key)), async (key) => {
-      const revisions = items.flatMap((item) => (item.key === key ? item.revision : []));
+    await pLimit(SESSIONS_AT_ONCE).map(new Set(places.map(({ key }) => key)), async (key) => {
+      const revisions = places.flatMap((place) => (place.key === key ? place.revision : []));
       for (const stored of await this.events.at(key, revisions)) {
         events.set(`${stored.event.revision} ${key}`, eventView(key, stored));
       }
     });
-    return {
-      items: items.flatMap(({ key, revision }) => events.get(`${revision} ${key}`) ?? []),
-      next,
-    };
+    return places.flatMap(({ key, revision }) => events.get(`${revision} ${key}`) ?? []);
   }
 
   /** Reads one session's own log, which is much shorter than the audit trail of all sessions. */
