@@ -27,8 +27,13 @@ services:
       anabranch-1: { condition: service_healthy, restart: true }
       anabranch-2: { condition: service_healthy, restart: true }
 
-  anabranch-1: *instance
-  anabranch-2: *instance
+  # An instance rebuilds its data folder from the log if it is lost, which takes a while for a long log.
+  anabranch-1:
+    <<: *instance
+    volumes: ['data-1:/data']
+  anabranch-2:
+    <<: *instance
+    volumes: ['data-2:/data']
 
   eventstoredb:
     image: eventstore/eventstore:24.10.14
@@ -39,8 +44,7 @@ services:
       EVENTSTORE_TELEMETRY_OPTOUT: 'true'
     volumes: ['events:/var/lib/eventstore']
 
-  # It holds nothing that cannot be built again, so it saves nothing. Windows have an expiry, and are
-  # evicted first.
+  # It holds nothing that cannot be built again, so it saves nothing. Every key has an expiry.
   redis:
     image: redis:8.2.2-bookworm
     restart: unless-stopped
@@ -48,3 +52,5 @@ services:
 
 volumes:
   events:
+  data-1:
+  data-2:

@@ -35,7 +35,8 @@ const message = JSON.stringify({ role: 'user', content: randomBytes(500).toStrin
 const append = (connection, key) =>
   connection.call(`/v1/sessions/${key}/messages`, `{"messages":[${message}]}`);
 const get = async ({ url }, path) => (await fetch(url + path)).text();
-const catchUp = ([instance]) => get(instance, '/v1/projections?wait=200');
+const catchUp = (instances) =>
+  Promise.all(instances.map((instance) => get(instance, '/v1/projections?wait=200')));
 
 async function metric(name, instances) {
   const texts = await Promise.all(instances.map((instance) => get(instance, '/metrics')));
@@ -81,7 +82,7 @@ function httpWriters(sessions, instances) {
   };
 }
 
-/** Runs the writers for `ms`. The clock stops when the catalog is up to date, so the rate includes projecting. */
+/** Runs the writers for `ms`. The clock stops when every catalog is up to date, so the rate includes projecting. */
 async function round({ write, stored, instances }, ms) {
   const conflictsSoFar = () => metric('append_conflicts_total', instances ?? []);
   const latencies = [];

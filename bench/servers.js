@@ -109,8 +109,10 @@ export const SMALL_HEAP = ['--max-old-space-size=512'];
 export async function startInstance(settings, nodeFlags = []) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
+  // The instances of a fleet are on separate machines, so each keeps its own catalog.
+  const data = settings.ESDB_URL ? join(scratch, `instance-${port}`) : scratch;
   const env = Object.fromEntries(
-    Object.entries({ DATA: scratch, PORT: port, ...settings }).map(([name, value]) => [
+    Object.entries({ DATA: data, PORT: port, ...settings }).map(([name, value]) => [
       `ANABRANCH_${name}`,
       value,
     ]),

@@ -2,9 +2,11 @@
 
 import { execFileSync } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { EventStoreDBClient } from '@eventstore/db-client';
 import { Anabranch } from '#client';
-import { needed, startInstance, startRedis } from './servers.js';
+import { needed, scratch, startInstance, startRedis } from './servers.js';
 
 const SESSIONS = 50;
 const MESSAGES = 400;
@@ -14,7 +16,9 @@ const esdbUrl = needed(
   'the URL of a real EventStoreDB that nothing else is using',
 );
 const redis = await startRedis();
+const data = join(scratch, 'sizing');
 const { url } = await startInstance({
+  DATA: data,
   ESDB_URL: esdbUrl,
   ESDB_NAMESPACE: randomUUID(),
   REDIS_URL: redis.url,
@@ -41,6 +45,15 @@ function redisBytes(pattern) {
   return keys.reduce((sum, key) => sum + Number(cli('MEMORY', 'USAGE', key, 'SAMPLES', '0')), 0);
 }
 
+/** Leaves out the write-ahead log, which has a fixed limit and holds only the last few megabytes of changes. */
+const catalogBytes = () =>
+  statSync(
+    join(
+      data,
+      readdirSync(data).find((name) => /^catalog-.*\.db$/.test(name)),
+    ),
+  ).size;
+
 const [logBefore, memoryBefore] = [await logBytes(), await residentMegabytes()];
 for (let count = 0; count < SESSIONS; count++) {
   const session = client.session(`session-${count}`);
@@ -57,7 +70,7 @@ console.log(
 console.table({
   "EventStoreDB's log": each((await logBytes()) - logBefore),
   'Redis, windows': each(redisBytes('*:window:*')),
-  'Redis, catalog': each(redisBytes('*catalog*')),
+  "The instance's catalog": each(catalogBytes()),
 });
 console.log(`The instance grew from ${memoryBefore} MB to ${await residentMegabytes()} MB.`);
 process.exit();
