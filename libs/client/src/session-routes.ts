@@ -300,8 +300,8 @@ export class SessionRoutes {
    */
   async *events({ signal, ...query }: FollowOptions = {}): AsyncGenerator<LogEvent, void> {
     const next = (): Call => ({ method: 'GET', path: this.path(['events']), query });
-    const onOpen = (headers: Headers): void => {
-      const afterHash = headers.get('anabranch-after-hash');
+    const onOpen = (headers?: Headers): void => {
+      const afterHash = headers?.get('anabranch-after-hash');
       if (afterHash) Object.assign(query, { afterHash });
     };
     for await (const data of this.transport.follow(next, onOpen, signal)) {

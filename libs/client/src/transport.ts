@@ -120,7 +120,7 @@ export class Transport {
   /** Yields server-sent events. After the first successful connection, it keeps reconnecting through any outage. */
   async *follow(
     next: () => Call,
-    onOpen: (headers: Headers) => void,
+    onOpen: (headers?: Headers) => void,
     signal?: AbortSignal,
   ): AsyncGenerator<object> {
     for (let opened = false; !signal?.aborted;) {
