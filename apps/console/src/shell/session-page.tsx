@@ -165,9 +165,7 @@ export function SessionPage({ sessionKey }: { sessionKey: string }): ReactNode {
       <main className="page">
         <p className="banner warning" role="alert">
           <span>The server has gone back to a backup, and this session’s history has changed.</span>
-          <button onClick={() => location.reload()}>
-            Reload
-          </button>
+          <button onClick={() => location.reload()}>Reload</button>
         </p>
       </main>
     );
