@@ -1,7 +1,6 @@
 // The members of JSON objects, kept as offsets into their text. A member takes about 30 bytes outside the heap, where
 // a `Map` of strings would take over 100 inside it.
 
-import { randomInt } from 'node:crypto';
 import { BACKSLASH, QUOTE } from './spans.js';
 
 /** The index of a member in a table. */
@@ -11,7 +10,7 @@ export const NONE = 0;
 /** The length of `"":0,`. */
 const SHORTEST_MEMBER = 5;
 /** The seed is random, so that nobody can prepare names that all fall into one bucket. */
-const SEED = randomInt(2 ** 31);
+const SEED = Math.floor(Math.random() * 2 ** 31);
 
 /** The offset after the string that starts at `start`. */
 export function endOfString(text: Uint8Array, start: number): number {
