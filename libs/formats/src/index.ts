@@ -9,7 +9,7 @@ export { linesIn, type Damage } from './json/json-lines.js';
 export { jsonIn, membersIn } from './json/lenient.js';
 export { kindOfLine, onOneLine } from './core/lines.js';
 export type { ExportedPath, Pieces, ResumeAdvice } from './core/log.js';
-export { isFullPage, pagesOf } from './core/pages.js';
+export { isFullPage } from './core/pages.js';
 export { resultsIn, WaitingCalls } from './shared/pairing.js';
 export type { Source } from './core/source.js';
 export { grantsGained } from './read/grants.js';

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import type { EventLog } from '#event-log';
 import { BodyReader } from './bodies/body-reader.js';
 import { TrimmedReads } from './bodies/trimmed-reads.js';
@@ -27,7 +28,8 @@ export interface SessionStore {
 
 const DEFAULTS = {
   cacheBytes: 96 * 2 ** 20,
-  pageCacheBytes: 64 * 2 ** 20,
+  // A long read fills this cache, so it must leave room in a small heap.
+  pageCacheBytes: Math.min(64 * 2 ** 20, Math.floor(getHeapStatistics().heap_size_limit / 8)),
   saveAfterEvents: 256,
   saveWhenIdleBytes: 256 * 1024,
   idleMs: 250,

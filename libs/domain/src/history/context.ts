@@ -1,9 +1,8 @@
 import { isSameBody } from '../common/bodies.js';
-import { isOnPath, newestWhere } from '../common/chain.js';
-import { Problem } from '../common/problem.js';
+import { newestWhere } from '../common/chain.js';
 import { conversationBetween, isInConversation } from './conversation.js';
 import { messagesAt } from './edits.js';
-import { entriesBetween, isShown, systemMessagesIn, type Entry, type Message } from './entry.js';
+import { isShown, systemMessagesIn, type Entry, type Message } from './entry.js';
 
 export interface PlacedMessage {
   readonly entry: Entry;
@@ -68,21 +67,4 @@ export function contextOf(head: Entry, end = head): PlacedMessage[] {
 export function entryBeforeLast(head: Entry, count: number): Entry | undefined {
   const limit = Math.max(0, head.path.storedMessages - count);
   return newestWhere(head, ({ path }) => path.storedMessages <= limit);
-}
-
-/** The stored messages on a path, oldest first, including compacted ones and those that no model is sent. */
-export function storedMessages(
-  head: Entry,
-  { after, last }: { after?: Entry; last?: number },
-): PlacedMessage[] {
-  if (after && !isOnPath(after, head)) {
-    throw new Problem(
-      'invalid_request',
-      `"after" is ${after.id}, which is not on the path to ${head.id}. If the branch was rewound, read it again without "after".`,
-    );
-  }
-  const available = head.path.storedMessages - (after?.path.storedMessages ?? 0);
-  const count = Math.min(available, last ?? available);
-  const messages = messagesOf(entriesBetween(entryBeforeLast(head, count), head));
-  return messages.slice(messages.length - count);
 }

@@ -10,7 +10,11 @@ import {
   messagesOf,
   type PlacedMessage,
 } from '../history/context.js';
-import { conversationBetween, newestInConversation } from '../history/conversation.js';
+import {
+  conversationBetween,
+  newestInConversation,
+  walkConversation,
+} from '../history/conversation.js';
 import { messagesAt, shownThrough } from '../history/edits.js';
 import { entriesBetween, isShown, type Entry } from '../history/entry.js';
 
@@ -64,6 +68,12 @@ export function* storedSlices(head: Entry, count = Infinity): Slices<PlacedMessa
   }
 }
 
+/** The messages that a model is sent from the entries after `base` up to `head`. */
+export const shownSlices = (base: Entry | undefined, head: Entry): Slices<PlacedMessage> =>
+  mapSlices(conversationSlices(base, head), (entries) =>
+    messagesOf(entries, (entry) => messagesAt(head, entry).filter(isShown)),
+  );
+
 /** The messages of the context at `head`, from position `start` and up to, but without, position `end`. */
 export function* contextSlices(head: Entry, start = 0, end = Infinity): Slices<PlacedMessage> {
   const opening = compactedMessages(head);
@@ -78,10 +88,7 @@ export function* contextSlices(head: Entry, start = 0, end = Infinity): Slices<P
       : floor;
   let at = base ? lengthThrough(base) : opening.length;
   if (at >= end) return;
-  for (const entries of conversationSlices(base, head)) {
-    const shown = messagesOf(entries, (entry) => messagesAt(head, entry)).filter(({ message }) =>
-      isShown(message),
-    );
+  for (const shown of shownSlices(base, head)) {
     yield shown.slice(Math.max(0, start - at), end - at);
     at += shown.length;
     if (at >= end) return;
@@ -120,4 +127,40 @@ export function* mapInSteps<Item, Changed>(
     yield;
   }
   return changed;
+}
+
+const SHARED_SLICES = 10;
+
+/** Lets several readers take the same walk. They share its first slices, so that a path of a usual length is walked only once. */
+export function sharedWalk<Item>(walk: () => Slices<Item>): () => Slices<Item> {
+  const start = walk();
+  const known: IteratorResult<readonly Item[], void>[] = [];
+  return function* () {
+    for (let at = 0; at < SHARED_SLICES; at++) {
+      const next = (known[at] ??= start.next());
+      if (next.done) return;
+      yield next.value;
+    }
+    let count = 0;
+    for (const slice of walk()) yield count++ < SHARED_SLICES ? [] : slice;
+  };
+}
+
+/** Lists all the items, with a step for each slice. */
+export function* allIn<Item>(slices: Slices<Item>): Steps<Item[]> {
+  const items: Item[] = [];
+  for (const slice of slices) {
+    for (const item of slice) items.push(item);
+    yield;
+  }
+  return items;
+}
+
+/** Finds the newest entry of the conversation at `head` that passes. */
+export function lastInConversation(
+  head: Entry,
+  passes: (entry: Entry) => boolean,
+): Entry | undefined {
+  for (const entry of walkConversation(head)) if (passes(entry)) return entry;
+  return undefined;
 }

@@ -143,6 +143,12 @@ export function estimateOfContext(head: Entry): number {
   return opening + rest + tokensOfState(head.path.state);
 }
 
+export const untrimmed = ({ path: { tokens } }: Entry): Trimmed => ({
+  kept: [{ start: 0, end: Infinity }],
+  firstDropped: undefined,
+  tokens,
+});
+
 /**
  * Drops the oldest turns of the context at `head`, so that the rest fits and starts with a prompt. If the last prompt
  * and its replies are too long, the oldest of those replies are dropped too. Summaries are kept in preference to other
@@ -150,13 +156,12 @@ export function estimateOfContext(head: Entry): number {
  */
 export function* trim(head: Entry, maxTokens: number): Steps<Trimmed> {
   let { tokens } = head.path;
-  const whole = { kept: [{ start: 0, end: Infinity }], firstDropped: undefined, tokens };
-  if (tokens <= maxTokens) return whole;
+  if (tokens <= maxTokens) return untrimmed(head);
 
   // The estimates of the messages are scaled to add up to the context's size, which may be a provider's count.
   const scale = tokens / estimateOfContext(head);
   const survey = yield* surveyOf(turnsOf(contextSlices(head), scale));
-  if (!survey) return whole;
+  if (!survey) return untrimmed(head);
   const staying = stayingTurns(survey, maxTokens - (tokens - survey.others));
   const lastPromptAt = survey.lastPrompt?.start ?? -1;
 

@@ -2,10 +2,10 @@
 
 import { randomUUID } from 'node:crypto';
 import {
-  conversationBetween,
   firstIn,
   isOwnLine,
   isShown,
+  lastInConversation,
   mapInSteps,
   slicesOf,
   type Entry,
@@ -73,21 +73,21 @@ export class ClaudeCodeExport extends LogExport {
     base: Entry,
   ): Promise<ExportPlan> {
     if (idsOf(unchanged).some(isForkId)) return this.planFromStart();
-    const lines = claudeCodeLines(this.path.head, { from: base, kept: base });
+    const lines = await this.path.run(claudeCodeLines(this.path.head, { from: base, kept: base }));
     if (!base.path.openCalls.isEmpty() || repeatsAnId(unchanged, lines))
-      return this.planAllConverted(this.allLines());
+      return this.planAllConverted(await this.allLines());
     const rest = await this.segmentsOf(lines, (sources) => asClaudeCode(sources, false));
     return { unchanged, base, rest };
   }
 
   protected async planFromStart(): Promise<ExportPlan> {
-    const lines = this.allLines();
+    const lines = await this.allLines();
     if (repeatsAnId([], lines)) return this.planAllConverted(lines);
     return { unchanged: [], base: undefined, rest: await this.segmentsOf(lines, asClaudeCode) };
   }
 
-  protected override linesAfter(from: Entry | undefined): PlacedMessage[] {
-    return claudeCodeLines(this.path.head, { from });
+  protected override linesAfter(from: Entry | undefined): Promise<PlacedMessage[]> {
+    return this.path.run(claudeCodeLines(this.path.head, { from }));
   }
 
   protected async *write({ unchanged, base, rest }: ExportPlan): Pieces {
@@ -95,7 +95,9 @@ export class ClaudeCodeExport extends LogExport {
     const last = base && lastLineAt(base);
     const lastId = base ? last?.messages[0]?.line?.id : null;
     const chain = new ClaudeCodeChain(lastId, await this.sharedFields(), idsOf(unchanged));
-    const trailing = unchanged.filter(({ entry }) => last && entry.depth > last.depth);
+    const trailing = last
+      ? unchanged.slice(unchanged.findLastIndex(({ entry }) => entry.depth <= last.depth) + 1)
+      : [];
     const silent = trailing.filter(({ message }) => message.line?.says === undefined);
     for await (const page of this.path.pages(slicesOf(silent)))
       for (const { text } of await this.path.sources(page)) chain.follow(text);
@@ -136,7 +138,8 @@ export class ClaudeCodeExport extends LogExport {
 
 /** Returns the last message or summary up to `end` that has a line id. Metadata lines may not be in the chain of parents. */
 function lastLineAt(end: Entry): Entry | undefined {
-  return conversationBetween(undefined, end).findLast(
+  return lastInConversation(
+    end,
     ({ messages: [message], compaction }) =>
       message?.line?.id !== undefined && (isShown(message) || compaction !== undefined),
   );

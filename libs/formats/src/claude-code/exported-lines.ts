@@ -1,15 +1,18 @@
 // Selects the lines to export for Claude Code, including attachments and metadata that it needs to resume.
 
 import {
-  conversationBetween,
+  allIn,
+  conversationSlices,
   entryBefore,
   isInConversation,
   isOwnLine,
   isShown,
+  mapSlices,
   originalOf,
-  storedMessages,
+  storedSlices,
   type Entry,
   type PlacedMessage,
+  type Steps,
 } from '#domain';
 import { FORMAT } from './lines.js';
 
@@ -28,13 +31,14 @@ function* metadataAfterRewind({ parent, resumes }: Entry): Generator<Entry> {
 }
 
 /** Returns the conversation's entries up to `head`, without metadata that Claude Code attached to an already passed message. */
-function chainTo(head: Entry): Set<Entry> {
+function* chainTo(head: Entry): Steps<Set<Entry>> {
   const chain = new Set<Entry>();
   let lastOwn: Entry | undefined;
-  for (const entry of conversationBetween(undefined, head)) {
+  for (const entry of yield* allIn(conversationSlices(undefined, head))) {
     for (const early of metadataAfterRewind(entry)) chain.add(early);
     if (!entry.anchor || entry.anchor.depth >= (lastOwn?.depth ?? 0)) chain.add(entry);
     if (hasOwnMessage(entry)) lastOwn = entry;
+    yield;
   }
   return chain;
 }
@@ -75,12 +79,12 @@ const attachedAfter = (copy: Entry): PlacedMessage[] =>
  * them too, so the prompt cache and signed reasoning depend on them. Lines without an id, such as titles, apply to the whole
  * file, so they are included from the entry `kept` on.
  */
-export function claudeCodeLines(
+export function* claudeCodeLines(
   head: Entry,
   { from, kept }: { from: Entry | undefined; kept?: Entry },
-): PlacedMessage[] {
-  const chain = chainTo(head);
-  const conversation = new Set(conversationBetween(from, head));
+): Steps<PlacedMessage[]> {
+  const chain = yield* chainTo(head);
+  const conversation = new Set(yield* allIn(conversationSlices(from, head)));
   const isAfter = (start: Entry | undefined, { depth }: Entry): boolean =>
     depth > (start?.depth ?? -1);
   const seen = new Set<string>();
@@ -90,7 +94,7 @@ export function claudeCodeLines(
     seen.add(line.id);
     return true;
   };
-  return storedMessages(head, {}).flatMap((placed) => {
+  const linesFor = (placed: PlacedMessage): PlacedMessage[] => {
     const { entry, message } = placed;
     const { id, says } = message.line ?? {};
     const isRepeat = !isNew(placed);
@@ -105,6 +109,7 @@ export function claudeCodeLines(
     if (!isOfMainAgent(placed) || says !== undefined || isRepeat) return [];
     const isKept =
       id === undefined ? isAfter(kept, entry) : isAfter(from, entry) && chain.has(entry);
-    return isKept ? placed : [];
-  });
+    return isKept ? [placed] : [];
+  };
+  return yield* allIn(mapSlices(storedSlices(head), (slice) => slice.flatMap(linesFor)));
 }

@@ -2,6 +2,7 @@
 
 import { getHeapStatistics } from 'node:v8';
 import {
+  allIn,
   compactedMessages,
   compactedThrough,
   firstIn,
@@ -11,7 +12,7 @@ import {
   mapInSteps,
   mapSlices,
   Problem,
-  shownBetween,
+  shownSlices,
   slicesOf,
   storedSlices,
   type Entry,
@@ -27,7 +28,7 @@ import type { Source } from './source.js';
 import { textOf } from './view.js';
 
 /** Rewriting a transcript holds a little for each of its lines, so the limit follows the size of the heap. */
-const MAX_REWRITTEN_LINES = Math.floor(getHeapStatistics().heap_size_limit / 2048);
+const MAX_REWRITTEN_LINES = Math.floor(getHeapStatistics().heap_size_limit / 4096);
 
 /** A section of an exported transcript: lines converted from other formats, then lines already in the target format. */
 export interface Segment {
@@ -81,7 +82,7 @@ export abstract class LogExport {
       isInConversation(base, head) &&
       (full || base.path.compacted === head.path.compacted);
     if (!base || !canAppend || isCompacted) return this.write(await this.planFromStart());
-    const unchanged = own.filter(({ entry }) => entry.depth <= base.depth);
+    const unchanged = own.slice(0, own.findLastIndex(({ entry }) => entry.depth <= base.depth) + 1);
     return this.write(await this.planAfter(unchanged, base));
   }
 
@@ -111,21 +112,21 @@ export abstract class LogExport {
   }
 
   protected async planAfter(unchanged: readonly PlacedMessage[], base: Entry): Promise<ExportPlan> {
-    return { unchanged, base, rest: await this.segmentsOf(this.linesAfter(base)) };
+    return { unchanged, base, rest: await this.segmentsOf(await this.linesAfter(base)) };
   }
 
   protected abstract planFromStart(): Promise<ExportPlan>;
 
   /** Returns the messages of the conversation after the entry `from`. */
-  protected linesAfter(from: Entry | undefined): PlacedMessage[] {
-    return shownBetween(from, this.path.head);
+  protected linesAfter(from: Entry | undefined): Promise<PlacedMessage[]> {
+    return this.path.run(allIn(shownSlices(from, this.path.head)));
   }
 
   /** Returns the messages of the current context or, with `full`, of the whole conversation. */
-  protected allLines(): PlacedMessage[] {
+  protected async allLines(): Promise<PlacedMessage[]> {
     const { head } = this.path;
     if (this.full) return this.linesAfter(undefined);
-    return [...compactedMessages(head), ...this.linesAfter(compactedThrough(head))];
+    return [...compactedMessages(head), ...(await this.linesAfter(compactedThrough(head)))];
   }
 
   /** Converts messages of other formats to lines of this one. By default, only plain text can be converted. */
@@ -142,7 +143,7 @@ export abstract class LogExport {
 
   /** Plans an export that rewrites the whole file, except for the first imported line if `isHeader` accepts that line. */
   protected async planWithHeader(isHeader: (line: Fields) => boolean): Promise<ExportPlan> {
-    const rest = await this.segmentsOf(this.allLines());
+    const rest = await this.segmentsOf(await this.allLines());
     const first = this.own.slice(0, 1);
     const [source] = await this.path.sources(first);
     if (source) {

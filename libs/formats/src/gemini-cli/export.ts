@@ -40,7 +40,7 @@ function asContent(line: string): string {
 
 class SavedChatExport extends LogExport {
   protected async planFromStart(): Promise<ExportPlan> {
-    return { unchanged: [], base: undefined, rest: await this.segmentsOf(this.allLines()) };
+    return { unchanged: [], base: undefined, rest: await this.segmentsOf(await this.allLines()) };
   }
 
   override async open(): Promise<Pieces> {

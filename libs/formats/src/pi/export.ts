@@ -2,10 +2,10 @@
 
 import { randomBytes } from 'node:crypto';
 import {
-  conversationBetween,
   isInConversation,
   isShown,
   isUneditedSince,
+  lastInConversation,
   slicesOf,
   type Entry,
   type PlacedMessage,
@@ -24,7 +24,7 @@ function leafAt(end: Entry): string | undefined {
   const counts = ({ messages: [message], compaction }: Entry): boolean =>
     message?.line?.id !== undefined &&
     (isShown(message) || compaction !== undefined || !message.line.sidechain);
-  return conversationBetween(undefined, end).findLast(counts)?.messages[0]?.line?.id;
+  return lastInConversation(end, counts)?.messages[0]?.line?.id;
 }
 
 export class PiExport extends LogExport {
@@ -82,7 +82,8 @@ export class PiExport extends LogExport {
     const { head } = this.path;
     const isReply = ({ entry, message }: PlacedMessage): boolean =>
       message.role === 'assistant' && isInConversation(entry, head);
-    const [reply] = await this.path.sources(this.own.filter(isReply).slice(-1));
+    const last = this.own.findLast(isReply);
+    const [reply] = await this.path.sources(last ? [last] : []);
     const { provider, model } = fieldsIn(fieldsIn(JSON.parse(reply?.text ?? '{}')).message);
     const isCurrent = model === (await this.inState('model'));
     if (typeof provider !== 'string' || !isCurrent) return undefined;

@@ -24,6 +24,7 @@ const ESCAPED_END = '\\u005f';
 export interface Tail {
   readonly number: number;
   readonly value: string;
+  readonly hasSpace: boolean;
   stored?: string;
 }
 
@@ -120,11 +121,12 @@ export class Outliner {
     const tailIn = (text: string): Tail | undefined => {
       const value = tailOf(text);
       if (value === undefined || staying.has(value)) return undefined;
-      if (!tails.has(value)) tails.set(value, { number: tails.size, value });
+      if (!tails.has(value))
+        tails.set(value, { number: tails.size, value, hasSpace: /\s/.test(value) });
       return tails.get(value);
     };
-    const markerOf = ({ number, value }: Tail, end = END): string =>
-      `${this.sign}-${message}-${number}${/\s/.test(value) ? ' ' : ''}${end}`;
+    const markerOf = ({ number, hasSpace }: Tail, end = END): string =>
+      `${this.sign}-${message}-${number}${hasSpace ? ' ' : ''}${end}`;
 
     let [text, copied] = ['', 0];
     for (const [start, end] of longStringsIn(source.text)) {
@@ -164,9 +166,9 @@ export class Outliner {
       yield {
         message: Number(message),
         textFrom(tails) {
-          const { value, stored } = required(tails[Number(number)], 'tail');
+          const { value, hasSpace, stored } = required(tails[Number(number)], 'tail');
           if (end === ESCAPED_END) return required(stored, 'stored tail');
-          return unquoted(space ? value : value.replace(/\s/g, ''));
+          return unquoted(hasSpace && !space ? value.replace(/\s/g, '') : value);
         },
       };
     }

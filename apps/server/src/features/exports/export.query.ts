@@ -15,6 +15,7 @@ import {
   slicesOf,
   storedAfter,
   storedSlices,
+  untrimmed,
   type Entry,
   type Message,
   type PlacedMessage,
@@ -109,7 +110,7 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
     shape: ExportQuery['as'],
   ): Promise<ExportedFile> {
     const { session, head, outlines } = files;
-    const context = { session, head, kept: [{ start: 0, end: Infinity }], firstDropped: undefined };
+    const context = { session, head, ...untrimmed(head) };
     const rendered = await this.providers.render(provider, context, outlines, new Repairs());
     if (shape === 'lines') return { type: LINES, pieces: outlines.restored(linesOf(rendered)) };
     const texts = shape === 'messages' ? arrayOfMessages(rendered) : requestOf(rendered);

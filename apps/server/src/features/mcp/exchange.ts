@@ -1,11 +1,31 @@
 import { Readable } from 'node:stream';
+import { getHeapStatistics } from 'node:v8';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest, LightMyRequestResponse } from 'fastify';
 import { Anabranch } from '#client';
 import { createMcpServer, type Host } from '#mcp';
 
 const STOPPING = { code: 'unavailable', detail: 'This instance is stopping.' };
+
+/** A tool parses each answer of the API whole, in the server's own heap. */
+const MAX_ANSWER_BYTES = Math.floor(getHeapStatistics().heap_size_limit / 8);
+const TOO_LARGE = {
+  code: 'too_large',
+  detail: `This call would read over ${MAX_ANSWER_BYTES} bytes of messages. Use refs that are closer together, or read single messages.`,
+};
+
+async function responseOf(answer: LightMyRequestResponse): Promise<Response> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of answer.stream() as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) <= MAX_ANSWER_BYTES) continue;
+    answer.raw.res.destroy();
+    return Response.json(TOO_LARGE, { status: 413 });
+  }
+  return new Response(Buffer.concat(chunks), { status: answer.statusCode });
+}
 
 /** The tools call the API's own routes with the caller's token, so all of those routes' checks apply to them. */
 function clientFor({ server, headers, id }: FastifyRequest): Anabranch {
@@ -19,13 +39,14 @@ function clientFor({ server, headers, id }: FastifyRequest): Anabranch {
     retries: 0,
     async fetch(url, init) {
       if (!server.server.listening) return Response.json(STOPPING, { status: 503 });
-      const { statusCode, rawPayload } = await server.inject({
+      const answer = await server.inject({
         url,
         method: init.method as 'GET',
         headers: { ...(init.headers as Record<string, string>), ...asCaller },
         payload: init.body as string | undefined,
+        payloadAsStream: true,
       });
-      return new Response(rawPayload, { status: statusCode });
+      return responseOf(answer);
     },
   });
 }

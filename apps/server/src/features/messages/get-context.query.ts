@@ -12,6 +12,7 @@ import {
   Problem,
   resolveRef,
   revisionOf,
+  sharedWalk,
   slicesOf,
   trim,
   type PlacedMessage,
@@ -81,8 +82,11 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     const read = this.readerOf(loaded);
     const kept = firstDropped ? trimmed.kept : [{ start: changes.keep, end: Infinity }];
     const { system, tools, ...lists } = provider
-      ? await this.converted(provider, { session, head, kept, firstDropped }, read, repairs)
-      : await storedFields(() => keptSlices(head, kept), read);
+      ? await this.converted(provider, { session, head, ...trimmed }, read, repairs)
+      : await storedFields(
+          sharedWalk(() => keptSlices(head, kept)),
+          read,
+        );
     const hasState = earlier !== undefined && earlier.path.state === head.path.state;
     return {
       revision: revisionOf(session),

@@ -2,12 +2,11 @@ import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { refIn, type Answer, type MessagesQuery } from '#contract';
 import {
   resolveRef,
+  sharedWalk,
   storedAfter,
   storedSlices,
   type BodyRef,
   type Message,
-  type PlacedMessage,
-  type Slices,
 } from '#domain';
 import type { List, Streamed } from '#json';
 import { batchesIn, BodyReader, SessionLoader } from '#session-store';
@@ -31,7 +30,7 @@ export class GetMessagesHandler implements IQueryHandler<GetMessages> {
     const after =
       afterRef === undefined ? undefined : resolveRef(session, afterRef, resolved.at?.branch).entry;
     const count = Math.min(last, storedAfter(after, resolved.entry));
-    const placed = (): Slices<PlacedMessage> => storedSlices(resolved.entry, count);
+    const placed = sharedWalk(() => storedSlices(resolved.entry, count));
     const textsOf = (refOf: (message: Message) => BodyRef | undefined): Promise<List<unknown>> =>
       listOf(
         batchesIn(placed(), ({ message }) => [refOf(message)]),

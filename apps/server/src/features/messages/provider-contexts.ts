@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
 import {
   contextChanges,
   hasOriginalPrefix,
@@ -19,7 +20,10 @@ import {
 import { BodyReader, paced, runSteps, TrimmedReads } from '#session-store';
 import { checkConvertible, type OutlinedMessages } from './outlined-messages.js';
 
-export interface StoredContext extends Pick<Trimmed, 'kept' | 'firstDropped'> {
+/** Contexts of more messages or tokens than this are converted one at a time, since each may take much of the heap. */
+const LARGE = { messages: 10_000, tokens: 1_000_000 };
+
+export interface StoredContext extends Trimmed {
   readonly session: Session;
   readonly head: Entry;
 }
@@ -32,6 +36,8 @@ function lengthOf({ head, kept }: StoredContext): number {
 /** Converts a stored context into a request for a provider's API. */
 @Injectable()
 export class ProviderContexts {
+  private readonly oneAtATime = pLimit(1);
+
   constructor(
     private readonly bodies: BodyReader,
     private readonly trimmedReads: TrimmedReads,
@@ -44,7 +50,19 @@ export class ProviderContexts {
     outlines: OutlinedMessages,
     repairs: Repairs,
   ): Promise<Rendered> {
-    checkConvertible(lengthOf(context));
+    const length = lengthOf(context);
+    checkConvertible(length);
+    const convert = (): Promise<Rendered> => this.convert(provider, context, outlines, repairs);
+    const isLarge = length > LARGE.messages || context.tokens > LARGE.tokens;
+    return isLarge ? this.oneAtATime(convert) : convert();
+  }
+
+  private async convert(
+    provider: Provider,
+    context: StoredContext,
+    outlines: OutlinedMessages,
+    repairs: Repairs,
+  ): Promise<Rendered> {
     const { session, head, kept } = context;
     const isWhole = context.firstDropped === undefined;
     if (codecOf(provider).hasSignedReasoning !== undefined)
