@@ -10,6 +10,7 @@ export {
   type Streamed,
 } from './lazy-json.js';
 export { applyMergePatches } from './merge-patch.js';
+export { parseOnDemand } from './parse-on-demand.js';
 export { longestSurelyWithin, parsesToMoreThan } from './parsed-size.js';
 export { arrayOf, objectOf, piecesOf, RawJson, withMembers } from './raw-json.js';
 export {

@@ -7,6 +7,7 @@ import {
   membersOf,
   nestsDeeperThan,
   objectOf,
+  parseOnDemand,
   parsesToMoreThan,
   piecesOf,
   RawJson,
@@ -148,4 +149,13 @@ test('keys that objects have in common count for less memory than keys of their 
   expect(isOver(list((at) => `own${at}`))).toBe(true);
   expect(isOver(list(() => '1000000'))).toBe(true);
   expect(isOver(JSON.stringify('[{"a":0},'.repeat(100_000)))).toBe(false);
+});
+
+test('a huge member is parsed only when it is read, and then as JSON.parse would', () => {
+  const withList = (list: string): string => ` {"a":[1,{"b":"c","huge":${list}}],"__proto__":2}`;
+  const objects = '{},'.repeat(300_000);
+  const broken = parseOnDemand(withList(`[${objects}oops]`)) as { a: [1, { b: string }] };
+  expect(broken.a[1].b).toBe('c');
+  const valid = withList(`[${objects}0]`);
+  expect(JSON.stringify(parseOnDemand(valid)) === valid.trim()).toBe(true);
 });

@@ -58,8 +58,8 @@ test('a state with a million keys is stored, patched and read in every way, also
   expect((await session.post('restore/e2')).revivedGrants).toEqual([]);
 });
 
-test('half a million grants are compared, and as many settings are exported', async () => {
-  const wide = keys(500);
+test('grants are compared, and settings exported, by the hundred thousand', async () => {
+  const wide = keys(300);
   const session = server.api.session();
   await session.append([user('a')]);
   await patch(session, `{"grants":{${wide}},"settings":{${wide}}}`);

@@ -1,5 +1,5 @@
 import { bodyKey, required, type BodyRef, type Entry, type Session } from '#domain';
-import { RawJson } from '#json';
+import { parseOnDemand, RawJson } from '#json';
 import type { SessionLoader } from '../load/session-loader.js';
 import { MissingData } from '../records/chunks.js';
 import { rethrowAsProblem } from '../records/log-problems.js';
@@ -20,7 +20,7 @@ export class LoadedBodies {
   }
 
   parsed(ref: BodyRef): unknown {
-    return JSON.parse(this.text(ref));
+    return parseOnDemand(this.text(ref));
   }
 }
 

@@ -82,7 +82,7 @@ export class States {
     }
     const patches = this.patchesIn(session, batches.reverse());
     const bytes = await applyMergePatches(base ?? Buffer.from(EMPTY_STATE), patches);
-    return new TextDecoder().decode(bytes);
+    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
   }
 
   private async *patchesIn(session: Session, batches: Batch[]): AsyncGenerator<Uint8Array> {

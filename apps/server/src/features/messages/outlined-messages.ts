@@ -9,6 +9,7 @@ import {
   type Source,
   type Tail,
 } from '#formats';
+import { parseOnDemand } from '#json';
 import { batchesOf, paced } from '#session-store';
 
 /** Messages stay whole until this many bytes have been read, so that a context of a usual size is read only once. */
@@ -27,7 +28,7 @@ const decoder = new TextDecoder();
 export function sourceOf({ entry, message }: PlacedMessage, body: Uint8Array | undefined): Source {
   const { format, line } = message;
   const text = decoder.decode(required(body, 'body'));
-  const view = viewOf(format, JSON.parse(text)) ?? { role: 'user', parts: [] };
+  const view = viewOf(format, parseOnDemand(text)) ?? { role: 'user', parts: [] };
   const place = { reply: line?.reply, isEarly: line?.awaits !== undefined, hasItsPrefix: false };
   const [codec, lateResults] = [codecOf(format), lateResultsIn(entry)];
   return { entry: entry.id, format, codec, text, view, ...place, lateResults };
