@@ -2,7 +2,8 @@
 
 import { piecesOf, RawJson, type Piece } from './raw-json.js';
 
-/** A JSON value whose text is made on demand. `make` is called once, after everything before the value has been written. */
+/** A JSON value whose text is made on demand: once, after everything before the value has been written. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- `Value` lets an answer be checked against its schema.
 export class LazyJson<Value> extends RawJson<() => AsyncIterable<Uint8Array | string>> {
   /** Exists only for the type checker: the value that the text stands for. */
   declare readonly value?: Value;

@@ -37,6 +37,7 @@ const MESSAGES = {
     assistant(said),
     user([imagePart(`data:image/png;base64,${data}`), text(said)]),
     user([imagePart(`data:image/gif;base64,${data}`)]),
+    user([imagePart(`data:image/png;name=${'a'.repeat(600)};base64,${PNG}`)]),
     { ...call('c', 'write', { said }), content: said },
     result('c', said),
   ],

@@ -15,7 +15,7 @@ import { isBlank } from './request.js';
 const LONG_STRING = 512;
 
 /** Matches the start of a string, which stays because rendering reads it, as for the type of an image. */
-const HEAD = /^(?:data:[^,]*;base64,)?(?:\s*\S){64}/u;
+const HEAD = /^(?:data:[^,]*,|(?!data:[^,]*,))(?:\s*\S){64}/u;
 
 const END = '_';
 const ESCAPED_END = '\\u005f';
