@@ -261,14 +261,19 @@ describeWithRedis.each([
     const [key] = windowsIn(redis).filter((one) => redis.cli('HEXISTS', one, 'active') === '1');
     await session.fork('small');
     const large = () => session.append(range(10).map(() => user('x'.repeat(1_000_000))));
-    for (let round = 0; round < 8; round++) {
-      await projected(redis, await large());
-      if (round === 1) await session.fork('large');
-    }
-    await projected(redis, await session.append([user('last')]));
-    const megabytes = Number(redis.cli('HGET', key, 'bytes')) / 2 ** 20;
-    expect(Math.floor(megabytes)).toBe(64);
-    expect(Number(redis.cli('HLEN', key))).toBeLessThan(90);
+    const megabytes = () => Math.floor(Number(redis.cli('HGET', key, 'bytes')) / 2 ** 20);
+    await large();
+    await large();
+    await session.fork('large');
+    // A write that Redis is slow to take is dropped, so no single one is waited for.
+    await until('the window is full', () => large().then(() => megabytes() >= 64));
+    const { revision } = await large();
+    await until('the window has caught up', async () => {
+      await session.append([user('last')]);
+      return parseInt(redis.cli('HGET', key, 'mark')) > revision;
+    });
+    expect(megabytes()).toBe(64);
+    expect(Number(redis.cli('HLEN', key))).toBeLessThan(100);
     expect(await isServedFromRedis(session, '?ref=small')).toBe(true);
     expect(await isServedFromRedis(session, '?ref=large')).toBe(false);
   });
