@@ -17,7 +17,6 @@ export { asOutcomeUnknown } from './records/log-problems.js';
 export * from './records/pacing.js';
 export type { StoredEvent } from './records/record-reader.js';
 export { chunkStream, sessionStream } from './records/streams.js';
-export { inTurns } from './records/turns.js';
 export * from './session-store.js';
 export type { Head } from './snapshots/head.js';
 export { retryIfSnapshotLost } from './snapshots/stored-objects.js';

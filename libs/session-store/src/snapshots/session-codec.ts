@@ -2,7 +2,7 @@
 
 import { randomInt } from 'node:crypto';
 import { HashIndex, type IndexRow, type Session, type Shared } from '#domain';
-import { inTurns } from '../records/turns.js';
+import { paced } from '../records/pacing.js';
 import { decode, encode } from './encoding.js';
 import { NOTHING_UNSAVED, type Head } from './head.js';
 import {
@@ -70,13 +70,13 @@ export async function additionOf({ session, hash, isPartial, snapshot }: Head): 
   const rootText = encode(root, addressOf);
   const keys = [];
   for (const index of INDEXES) {
-    for await (const { key, value, sequence } of inTurns<IndexRow<Shared>>(
+    for await (const { key, value, sequence } of paced<IndexRow<Shared>>(
       session[index].unsaved(),
     ))
       keys.push({ hash: hashOfKey(index, key), sequence, address: addressOf(value) });
   }
   const pages: PageRow[] = [];
-  for await (const page of inTurns(pagesOf(added, start, addressOf))) pages.push(page);
+  for await (const page of paced(pagesOf(added, start, addressOf))) pages.push(page);
   return {
     // Ids are random, so that a handle into a file that has been replaced never finds another snapshot's pages.
     id: snapshot?.objects.id ?? randomInt(2 ** 47),

@@ -10,7 +10,7 @@ import {
   type Effect,
   type EffectId,
 } from '#domain';
-import { BodyReader, inTurns, SessionLoader } from '#session-store';
+import { BodyReader, paced, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { pageOf, revisionIn } from '../../platform/http/paging.js';
 import { effectViews } from './effects.views.js';
@@ -52,7 +52,7 @@ export class ListEffectsHandler implements IQueryHandler<ListEffects> {
       after === undefined ? after : effectId(after),
     );
     const matching: Effect[] = [];
-    for await (const effect of inTurns(effects)) {
+    for await (const effect of paced(effects)) {
       const matches =
         (branch === undefined || branch === effect.owner.branch) &&
         (kind === undefined || kind === effect.kind) &&

@@ -30,7 +30,7 @@ import {
   type Transcript,
   type TranscriptRecord,
 } from '#formats';
-import { EMPTY_STATE, inTurns, type BodyReader } from '#session-store';
+import { EMPTY_STATE, paced, type BodyReader } from '#session-store';
 import { newState } from '../common/new-messages.js';
 import { StoredTree, type Place } from './stored-tree.js';
 import { placeInTree } from './tree-placement.js';
@@ -91,7 +91,7 @@ function shorterFileWarning(branch: Branch, further: readonly Place[]): string |
 /** Yields the bodies of the messages on a path that no model is sent, newest first, in pages. */
 async function* hiddenBodies(head: Entry): AsyncGenerator<BodyRef[]> {
   let [page, bytes] = [[] as BodyRef[], 0];
-  for await (const { messages } of inTurns(walkBack(head))) {
+  for await (const { messages } of paced(walkBack(head))) {
     for (const { body } of messages.filter((message) => !isShown(message))) {
       page.push(body);
       bytes += body.bytes;
@@ -190,7 +190,7 @@ export class ImportPlacer {
     if (!isFields(value) || !log?.reverts?.(value)) return false;
     const { writtenAt = Infinity } = readAnyway(format, value);
     if (writtenAt < (first.messages[0]?.writtenAt ?? 0)) return false;
-    for await (const entry of inTurns(walkBack(move.head, first.parent)))
+    for await (const entry of paced(walkBack(move.head, first.parent)))
       if (!isOwnLine(entry)) return false;
 
     const { base, thread } = log.inherits?.(value) ?? {};

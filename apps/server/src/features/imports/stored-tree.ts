@@ -13,7 +13,7 @@ import {
 } from '#domain';
 import { isFullPage, isLog } from '#formats';
 import { compact } from '#json';
-import { bodyOf, inTurns, type BodyReader } from '#session-store';
+import { bodyOf, paced, type BodyReader } from '#session-store';
 
 /** The position just after an entry's first `count` messages. A merge's entry can have two messages. */
 export interface Place {
@@ -45,7 +45,7 @@ export class StoredTree {
     const tree = new StoredTree(reader, session);
     const isInTree = new Uint8Array(session.entries.size);
     for (const head of heads) {
-      for await (const entry of inTurns(walkBack(head))) {
+      for await (const entry of paced(walkBack(head))) {
         if (!entry.parent || isInTree[entryNumber(entry.id)]) break;
         isInTree[entryNumber(entry.id)] = 1;
         tree.addChild(entry.parent, entry);

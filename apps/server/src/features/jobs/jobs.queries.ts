@@ -2,7 +2,7 @@ import { CommandBus, EventBus, ofType, QueryHandler, type IQueryHandler } from '
 import { filter, firstValueFrom, merge, timer } from 'rxjs';
 import type { Answer, PageQuery, WaitQuery } from '#contract';
 import { jobId, jobOf, jobWithId, needsWorker, type JobId } from '#domain';
-import { inTurns, SessionLoader } from '#session-store';
+import { paced, SessionLoader } from '#session-store';
 import { EventsCommitted, fromServer, SessionQuery } from '../../platform/cqrs/bus.js';
 import { pageOf, revisionIn } from '../../platform/http/paging.js';
 import { JobQueue } from '../summaries/job-queue.js';
@@ -59,7 +59,7 @@ export class ListJobsHandler implements IQueryHandler<ListJobs> {
     const jobs = session.jobs.values('descending', after === undefined ? after : jobId(after));
     const { items, next } = pageOf(jobs, input.request.limit, (job) => job.requested.revision);
     const views: Answer<'Job'>[] = [];
-    for await (const job of inTurns(items)) views.push(await this.presenter.view(session, job));
+    for await (const job of paced(items)) views.push(await this.presenter.view(session, job));
     return { items: views, next };
   }
 }
