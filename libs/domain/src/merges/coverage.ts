@@ -42,7 +42,9 @@ const areSame = (a: readonly Message[], b: readonly Message[]): boolean =>
 export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
   const heads = new Set(sources);
   for (const head of heads) {
-    const entry = placeOf(original, head);
+    // Most paths have no edits, and then only one that got the entry from another merge needs to be searched.
+    const { edits, covered } = head.path;
+    const entry = (edits || covered.has(original.id)) && placeOf(original, head);
     if (!entry) continue;
     if (originalOf(entry) !== original) {
       for (const source of originalOf(entry).merge?.sources ?? []) heads.add(source);
@@ -164,8 +166,9 @@ export function takerOfNewEntries(
     for (let entry = pending.pop(); entry; entry = pending.pop()) {
       if (isKnown(entry)) continue;
       const whole = withAllCovered([entry]);
-      if (whole.some(isKnown) || (!isChosen(entry) && whole.some(isChosen))) {
-        for (const covered of entry.covers?.toReversed() ?? []) pending.push(covered);
+      const isSplit = entry.covers && (whole.some(isKnown) || (!isChosen(entry) && whole.some(isChosen)));
+      if (isSplit) {
+        for (const covered of entry.covers.toReversed()) pending.push(covered);
       } else {
         taken.push(entry);
         for (const { id } of whole) takenIds.add(id);

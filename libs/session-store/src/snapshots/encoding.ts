@@ -17,41 +17,40 @@ const isObject = (value: unknown): value is object => typeof value === 'object' 
 
 const isShared = (value: object): value is Shared => (value as Partial<Shared>)[SHARED] === true;
 
+/** Replaces each member of an object that is an object itself. */
+function replaceMembers(object: object, replace: (member: object) => object): object {
+  const members = object as Record<string, unknown>;
+  for (const name in members) {
+    const member = members[name];
+    if (isObject(member)) members[name] = replace(member);
+  }
+  return object;
+}
+
 /** Encodes an object's own content. The shared objects in it become links. */
 export function encode(object: object, addressOf: (shared: Shared) => number): string {
-  function textOf(value: unknown): string {
-    if (!isObject(value)) return JSON.stringify(value);
-    return isShared(value) ? `[${addressOf(value)}]` : encode(value, addressOf);
+  const linkOrCopy = (value: object): object => (isShared(value) ? [addressOf(value)] : copy(value));
+  function copy(value: object): object {
+    if (Array.isArray(value))
+      return ['' as unknown].concat(value.map((item: unknown) => (isObject(item) ? linkOrCopy(item) : item)));
+    const members = replaceMembers({ ...value }, linkOrCopy);
+    const prototype: unknown = Object.getPrototypeOf(value);
+    const className = NAMES.get(prototype);
+    if (className !== undefined) return [className, members];
+    if (Symbol.iterator in value) throw new Error('A snapshot cannot store a Map or a Set');
+    return members;
   }
-  if (Array.isArray(object)) return `[${['""', ...object.map(textOf)].join()}]`;
-
-  let members = '';
-  for (const name of Object.keys(object)) {
-    const value = (object as Record<string, unknown>)[name];
-    if (value !== undefined) members += `${members && ','}${JSON.stringify(name)}:${textOf(value)}`;
-  }
-  const className = NAMES.get(Object.getPrototypeOf(object));
-  if (className !== undefined) return `["${className}",{${members}}]`;
-  if (Symbol.iterator in object) throw new Error('A snapshot cannot store a Map or a Set');
-  return `{${members}}`;
+  return JSON.stringify(copy(object));
 }
 
 export function decode(text: string, objectAt: (address: number) => Shared): object {
   function revive(value: object): object {
-    if (!Array.isArray(value)) return reviveMembers(value);
+    if (!Array.isArray(value)) return replaceMembers(value, revive);
     const tag = value.shift() as number | '' | keyof typeof CLASSES;
     if (typeof tag === 'number') return objectAt(tag);
     if (tag === '') return value.map((item: unknown) => (isObject(item) ? revive(item) : item));
     const Class: new () => object = CLASSES[tag];
-    return Object.assign(new Class(), reviveMembers(value[0] as object));
-  }
-  function reviveMembers(container: object): object {
-    const members = container as Record<string, unknown>;
-    for (const name in members) {
-      const member = members[name];
-      if (isObject(member)) members[name] = revive(member);
-    }
-    return container;
+    return Object.assign(new Class(), replaceMembers(value[0] as object, revive));
   }
   return revive(JSON.parse(text) as object);
 }
