@@ -25,6 +25,7 @@ const MUST_MEET = [
     (fault) => `log: ${fault}`,
   ),
   ...['pause', 'cutOff', 'skew', 'the model hangs', 'the model says nothing'],
+  ...['loseSnapshots did harm', 'tearSnapshots did harm'],
   ...['conflict', 'a merge that was taken over'],
   ...['ok', 'stale_write', 'unavailable', 'no_answer'].map((code) => `told ${code}`),
 ];

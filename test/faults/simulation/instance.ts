@@ -3,7 +3,7 @@
 import { Api } from '../../support/servers/api.js';
 import { Process } from './clock.js';
 import { MODEL_SETTINGS } from './model-stand-in.js';
-import { Catalog, createApp, Metrics, RedisLink, Settings, Stores } from './server-code.js';
+import { Catalog, createApp, Metrics, RedisLink, SessionCache, Settings, Stores } from './server-code.js';
 
 export const LEASE_MS = 6000;
 
@@ -25,7 +25,7 @@ export class Instance extends Process {
   async boot({ network, log, redis, data }, { sweeps = true, ...given }) {
     const link = redis && new RedisLink(network.toRedis(this, redis), () => undefined);
     const stores = new Stores(network.toLog(this, log), link);
-    const usual = { data, logLevel: 'silent', jobLeaseSeconds: LEASE_MS / 1000 };
+    const usual = { data, logLevel: 'silent', jobLeaseSeconds: LEASE_MS / 1000, snapshotEvents: 3 };
     const { open } = Stores;
     Stores.open = async () => stores;
     try {
@@ -59,7 +59,8 @@ export class Instance extends Process {
     if (this.isDead) return;
     this.isDead = true;
     for (const end of this.requests) end(NO_ANSWER);
-    // Only to give back the file.
+    // Only to give back the files.
+    void this.app.get(SessionCache).snapshots.close();
     void this.app.get(Catalog).close();
   }
 

@@ -28,9 +28,10 @@ export const { Settings } = await import('../../../apps/server/src/platform/sett
 export const { logger } = await import('../../../apps/server/src/platform/operations/logger.js');
 export const { Metrics } = await import('../../../apps/server/src/platform/operations/metrics.js');
 export const { Catalog, RedisLink } = await import('#projections');
+export const { SessionCache } = await import('#session-store');
 
 // The server loads these at their first use, which takes real time that no seed decides.
 await import('ai');
 await import('@ai-sdk/openai-compatible');
-const { Database } = await import('#sqlite');
+export const { Database } = await import('#sqlite');
 (await Database.open('', { synchronous: 'NORMAL' })).close();

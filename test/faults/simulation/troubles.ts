@@ -1,7 +1,9 @@
 // What goes wrong in a simulation, by the throw of its dice, until it is told to stop.
 
+import { join } from 'node:path';
 import { answerAbout, spelled } from '../../support/llm-stand-in.js';
 import { LEASE_MS } from './instance.js';
+import { Database } from './server-code.js';
 
 const ON_READS = { refused: 1 };
 const ON_WRITES = {
@@ -14,7 +16,12 @@ const ON_WRITES = {
 };
 /** Whatever Redis is asked, a failure may come before it has acted or after. */
 const ON_REDIS = { ...ON_WRITES, refused: 20, 'reply lost': 20 };
-const SPELLS = { pause: 3, cutOff: 3, crash: 1, skew: 2 };
+const SPELLS = { pause: 3, cutOff: 3, crash: 1, skew: 2, loseSnapshots: 2, tearSnapshots: 2 };
+/** The instances share one file of snapshots, so each also keeps finding that another has saved since it did. */
+const ON_SNAPSHOTS = {
+  loseSnapshots: 'UPDATE snapshots SET name = NULL',
+  tearSnapshots: 'DELETE FROM pages WHERE rowid % 3 = 0',
+};
 const MODEL = { answers: 10, 'is slow': 4, hangs: 1, 'is overloaded': 2, 'says nothing': 1 };
 
 export class Troubles {
@@ -90,8 +97,15 @@ export class Troubles {
       return () => this.cutOff.delete(instance);
     }
     if (name === 'crash') instance.crash();
+    if (name in ON_SNAPSHOTS) clock.after(0, undefined, () => this.harmSnapshots(name));
     if (name === 'skew') instance.skewMs = this.dice.between(-LEASE_MS, LEASE_MS);
     if (name === 'flushRedis') clock.after(0, undefined, () => redis.flushall());
+  }
+
+  async harmSnapshots(name) {
+    const database = await Database.open(join(this.world.data, 'snapshots.db'), { synchronous: 'NORMAL' });
+    if (database.sql(ON_SNAPSHOTS[name]).run().changes > 0) this.note(`${name} did harm`);
+    database.close();
   }
 
   async replaceTheDead() {
