@@ -11,15 +11,28 @@ import { storeOn } from '../support/decisions.js';
 import { inCheckout, scratchFolder } from '../support/folders.js';
 import { graphOfSession } from '../support/session-graph.js';
 
-const FIXTURES = ['format-1', 'format-1-compacted', 'format-1-effects', 'format-1-events-2', 'format-1-events-3', 'format-1-events-4', 'format-1-logs'];
+const FIXTURES = [
+  'format-1',
+  'format-1-compacted',
+  'format-1-effects',
+  'format-1-events-2',
+  'format-1-events-3',
+  'format-1-events-4',
+  'format-1-logs',
+];
 
 /** Yields each session of a released log as it is replayed, and as it is then read from a snapshot. */
 async function* sessionsIn(fixture) {
   const file = join(scratchFolder(), 'events.db');
-  writeFileSync(file, gunzipSync(readFileSync(inCheckout(`test/fixtures/${fixture}/events.db.gz`))));
+  writeFileSync(
+    file,
+    gunzipSync(readFileSync(inCheckout(`test/fixtures/${fixture}/events.db.gz`))),
+  );
   const log = await SqliteEventLog.open(file);
   const { loader, cache } = storeOn(log);
-  const created = (await log.feed('session-', undefined, 10_000)).records.flatMap(({ header }) => /"SessionCreated".*?"key":("[^"]*")/.exec(header)?.[1] ?? []);
+  const created = (await log.feed('session-', undefined, 10_000)).records.flatMap(
+    ({ header }) => /"SessionCreated".*?"key":("[^"]*")/.exec(header)?.[1] ?? [],
+  );
   for (const key of new Set(created.map((text) => JSON.parse(text)))) {
     const head = await loader.head(key);
     yield [head, await cache.save(head)].map(({ session }) => graphOfSession(session, []));

@@ -20,7 +20,8 @@ async function smallServer() {
     async restart() {
       server.child.kill('SIGKILL');
       await server.ended;
-      for (const suffix of ['', '-wal', '-shm']) rmSync(join(deployment.folder, `snapshots.db${suffix}`), { force: true });
+      for (const suffix of ['', '-wal', '-shm'])
+        rmSync(join(deployment.folder, `snapshots.db${suffix}`), { force: true });
       server = await deployment.spawnServer({}, SMALL_HEAP);
     },
   };
@@ -31,11 +32,17 @@ test('forks that each merge 10,000 messages are stored, read after a restart, an
   await session().append(turns(10_000));
   for (const at of range(120)) {
     await session().fork(`b${at}`, 'e1');
-    const job = await session().post('merges', { branch: `b${at}`, sources: ['main'], summary: 'Found.' });
+    const job = await session().post('merges', {
+      branch: `b${at}`,
+      sources: ['main'],
+      summary: 'Found.',
+    });
     expect([job.status, job.covers.length]).toEqual(['done', 9999]);
   }
   await restart();
-  expect(await session().merge(['main'], { branch: 'b7', summary: 'Again.' })).toMatchObject({ nothingNew: true });
+  expect(await session().merge(['main'], { branch: 'b7', summary: 'Again.' })).toMatchObject({
+    nothingNew: true,
+  });
   await restart();
   expect((await session().send('DELETE', '')).status).toBe(200);
   expect((await session().send('GET', '')).status).toBe(404);
@@ -46,7 +53,9 @@ test('many sessions of tool calls with ids stay usable, and their ids are still 
   const first = {};
   for (const key of range(10).map(String)) {
     for (let batch = 0; batch < 10; batch++) {
-      const messages = range(1000).map(() => randomUUID()).flatMap((id) => [calls(id), result(id)]);
+      const messages = range(1000)
+        .map(() => randomUUID())
+        .flatMap((id) => [calls(id), result(id)]);
       const meta = messages.map(() => ({ id: randomUUID() }));
       first[key] ??= meta[0];
       await session(key).append(messages, { meta });
@@ -62,9 +71,26 @@ test('a message with 20,000 open calls is answered one call at a time', async ()
   const { session, restart } = await smallServer();
   const ids = range(20_000).map((at) => `c${at}`);
   await session().append([calls(...ids)]);
-  for (const at of range(4)) await session().append(ids.slice(1 + at * 5000, 1 + (at + 1) * 5000).map((id) => result(id)));
+  for (const at of range(4))
+    await session().append(ids.slice(1 + at * 5000, 1 + (at + 1) * 5000).map((id) => result(id)));
   await restart();
   expect((await session().get('status')).openToolCalls.map(({ id }) => id)).toEqual(['c0']);
+});
+
+test('lists of effects and checkpoints with large texts are sent whole', async () => {
+  const { session } = await smallServer();
+  const text = 'x'.repeat(2 ** 20);
+  await session().append([user('task')]);
+  for (const at of range(200)) {
+    await session().queue({ payload: text });
+    await session().post(`checkpoints/c${at}`, { notes: { task: text } });
+  }
+  const lengthsIn = async (path, textOf) =>
+    (await session().api.get(`${path}?limit=200`)).items.map((item) => textOf(item).length);
+  const whole = Array(200).fill(text.length);
+  expect(await lengthsIn('/v1/sessions/s/effects', ({ payload }) => payload)).toEqual(whole);
+  for (const path of ['/v1/sessions/s/checkpoints', '/v1/checkpoints'])
+    expect(await lengthsIn(path, ({ notes }) => notes.task)).toEqual(whole);
 });
 
 test('a long log is imported, merged in parts, and verified as a bundle', async () => {
@@ -73,13 +99,16 @@ test('a long log is imported, merged in parts, and verified as a bundle', async 
   expect((await session().call('POST', 'import', jsonLines(lines))).report.added).toBe(200_002);
 
   await session().fork('target', 'e1');
-  const merge = (source) => session().send('POST', 'merges', { branch: 'target', sources: [source], summary: 'Found.' });
+  const merge = (source) =>
+    session().send('POST', 'merges', { branch: 'target', sources: [source], summary: 'Found.' });
   expect((await merge('main')).json).toMatchObject({ code: 'too_large' });
   expect((await merge('e10000')).json.covers).toHaveLength(9999);
   await session().fork('short', 'e10001');
   expect((await merge('short')).json.covers).toEqual(['e10001']);
 
   const bundle = join(deployment.folder, 'bundle.jsonl');
-  await deployment.succeed(`export --session s --format anabranch --output ${bundle}`, { variables: SMALL_HEAP });
+  await deployment.succeed(`export --session s --format anabranch --out ${bundle}`, {
+    variables: SMALL_HEAP,
+  });
   await deployment.succeed(`verify ${bundle}`, { variables: SMALL_HEAP });
 });

@@ -3,7 +3,15 @@
 import { Api } from '../../support/servers/api.js';
 import { Process } from './clock.js';
 import { MODEL_SETTINGS } from './model-stand-in.js';
-import { Catalog, createApp, Metrics, RedisLink, SessionCache, Settings, Stores } from './server-code.js';
+import {
+  Catalog,
+  createApp,
+  Metrics,
+  RedisLink,
+  SessionCache,
+  Settings,
+  Stores,
+} from './server-code.js';
 
 export const LEASE_MS = 6000;
 

@@ -103,7 +103,9 @@ export class Troubles {
   }
 
   async harmSnapshots(name) {
-    const database = await Database.open(join(this.world.data, 'snapshots.db'), { synchronous: 'NORMAL' });
+    const database = await Database.open(join(this.world.data, 'snapshots.db'), {
+      synchronous: 'NORMAL',
+    });
     if (database.sql(ON_SNAPSHOTS[name]).run().changes > 0) this.note(`${name} did harm`);
     database.close();
   }

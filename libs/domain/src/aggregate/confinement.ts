@@ -28,26 +28,14 @@ export function confine(session: Session, name: string | undefined): Session {
   if (name === undefined) return session;
   const branch = session.branches.get(name);
   const none = new SortedMap<string, Branch>();
-  let checkpoints: Session['checkpoints'] | undefined;
-  let jobs: Session['jobs'] | undefined;
-  let effects: Session['effects'] | undefined;
   return {
     ...session,
     confinedTo: name,
     details: { ...detailsOf(session), activeBranch: name },
     branches: branch ? none.set(name, branch) : none,
-    // These collections are filtered lazily, because they can be large and most requests do not use them.
-    get checkpoints() {
-      return (checkpoints ??= session.checkpoints.filter((one) =>
-        isCheckpointOf(session, name, one),
-      ));
-    },
-    get jobs() {
-      return (jobs ??= session.jobs.filter((job) => job.branch === name));
-    },
-    get effects() {
-      return (effects ??= session.effects.filter(({ owner }) => owner.branch === name));
-    },
+    checkpoints: session.checkpoints.filter((one) => isCheckpointOf(session, name, one)),
+    jobs: session.jobs.filter((job) => job.branch === name),
+    effects: session.effects.filter(({ owner }) => owner.branch === name),
   };
 }
 

@@ -14,6 +14,8 @@ interface Node<Key, Value> extends Pair<Key, Value>, Shared {
   readonly size: number;
 }
 
+type Order = 'ascending' | 'descending';
+
 type Tree<Key, Value> = Node<Key, Value> | undefined;
 
 /** Shorter strings come first, so that ids such as `j9` and `j10` are in the order of their numbers. */
@@ -114,10 +116,7 @@ export class SortedMap<Key extends string | number, Value> {
   }
 
   /** Yields the pairs in this order. With `after`, it starts at the first key that follows that one. */
-  *pairs(
-    order: 'ascending' | 'descending' = 'ascending',
-    after?: Key,
-  ): Generator<Pair<Key, Value>> {
+  *pairs(order: Order = 'ascending', after?: Key): Generator<Pair<Key, Value>> {
     const [earlier, later] =
       order === 'ascending' ? (['left', 'right'] as const) : (['right', 'left'] as const);
     const isWanted = (key: Key): boolean =>
@@ -135,13 +134,42 @@ export class SortedMap<Key extends string | number, Value> {
     }
   }
 
-  *values(order?: 'ascending' | 'descending', after?: Key): Generator<Value> {
+  *values(order?: Order, after?: Key): Generator<Value> {
     for (const { value } of this.pairs(order, after)) yield value;
   }
 
+  /** A read-only view of the values that pass. Making it costs nothing, and a lookup checks only the value that it finds. */
   filter(passes: (value: Value) => boolean): SortedMap<Key, Value> {
-    let kept: Tree<Key, Value>;
-    for (const pair of this.pairs()) if (passes(pair.value)) kept = withPair(kept, pair);
-    return new SortedMap(kept);
+    return new FilteredMap(this, passes);
+  }
+}
+
+class FilteredMap<Key extends string | number, Value> extends SortedMap<Key, Value> {
+  constructor(
+    private readonly all: SortedMap<Key, Value>,
+    private readonly passes: (value: Value) => boolean,
+  ) {
+    super();
+  }
+
+  override get size(): number {
+    return [...this.pairs()].length;
+  }
+
+  override isEmpty(): boolean {
+    return this.pairs().next().done === true;
+  }
+
+  override has(key: Key): boolean {
+    return this.get(key) !== undefined;
+  }
+
+  override get(key: Key): Value | undefined {
+    const value = this.all.get(key);
+    return value !== undefined && this.passes(value) ? value : undefined;
+  }
+
+  override *pairs(order?: Order, after?: Key): Generator<Pair<Key, Value>> {
+    for (const pair of this.all.pairs(order, after)) if (this.passes(pair.value)) yield pair;
   }
 }

@@ -166,8 +166,7 @@ export function takerOfNewEntries(
     for (let entry = pending.pop(); entry; entry = pending.pop()) {
       if (isKnown(entry)) continue;
       const whole = withAllCovered([entry]);
-      const isSplit = entry.covers && (whole.some(isKnown) || (!isChosen(entry) && whole.some(isChosen)));
-      if (isSplit) {
+      if (entry.covers && (whole.some(isKnown) || (!isChosen(entry) && whole.some(isChosen)))) {
         for (const covered of entry.covers.toReversed()) pending.push(covered);
       } else {
         taken.push(entry);

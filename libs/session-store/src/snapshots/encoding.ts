@@ -29,10 +29,13 @@ function replaceMembers(object: object, replace: (member: object) => object): ob
 
 /** Encodes an object's own content. The shared objects in it become links. */
 export function encode(object: object, addressOf: (shared: Shared) => number): string {
-  const linkOrCopy = (value: object): object => (isShared(value) ? [addressOf(value)] : copy(value));
+  const linkOrCopy = (value: object): object =>
+    isShared(value) ? [addressOf(value)] : copy(value);
   function copy(value: object): object {
     if (Array.isArray(value))
-      return ['' as unknown].concat(value.map((item: unknown) => (isObject(item) ? linkOrCopy(item) : item)));
+      return ['' as unknown].concat(
+        value.map((item: unknown) => (isObject(item) ? linkOrCopy(item) : item)),
+      );
     const members = replaceMembers({ ...value }, linkOrCopy);
     const prototype: unknown = Object.getPrototypeOf(value);
     const className = NAMES.get(prototype);

@@ -70,9 +70,7 @@ export async function additionOf({ session, hash, isPartial, snapshot }: Head): 
   const rootText = encode(root, addressOf);
   const keys = [];
   for (const index of INDEXES) {
-    for await (const { key, value, sequence } of paced<IndexRow<Shared>>(
-      session[index].unsaved(),
-    ))
+    for await (const { key, value, sequence } of paced<IndexRow<Shared>>(session[index].unsaved()))
       keys.push({ hash: hashOfKey(index, key), sequence, address: addressOf(value) });
   }
   const pages: PageRow[] = [];

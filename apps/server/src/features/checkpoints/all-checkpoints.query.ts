@@ -3,16 +3,18 @@ import pLimit from 'p-limit';
 import { narrowed } from '#access';
 import type { AllCheckpointsQuery, Answer } from '#contract';
 import { confine } from '#domain';
-import { RawJson } from '#json';
+import { RawJson, type Streamed } from '#json';
 import { Catalog, listCheckpoints } from '#projections';
-import { BodyReader, SessionLoader } from '#session-store';
+import { batchesOf, BodyReader, SessionLoader } from '#session-store';
 import { ListQuery } from '../../platform/cqrs/bus.js';
+import { listOf } from '../../platform/http/lists.js';
 import { cursorOf, pageOf, placeIn } from '../../platform/http/paging.js';
 import { checkpointView } from './checkpoints.views.js';
 
 const READS_AT_ONCE = 8;
 
-type Page = Answer<'SessionCheckpointPage'>;
+type Item = Answer<'SessionCheckpointPage'>['items'][number];
+type Page = Streamed<Answer<'SessionCheckpointPage'>>;
 
 export class ListAllCheckpoints extends ListQuery<AllCheckpointsQuery, Page> {}
 
@@ -36,7 +38,7 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
     const { items, next } = pageOf(found, request.limit, ({ key, checkpoint }) =>
       cursorOf(key, checkpoint.name),
     );
-    const views = await pLimit(READS_AT_ONCE).map(items, async ({ key, checkpoint }) => {
+    const present = async ({ key, checkpoint }: (typeof items)[number]): Promise<Item[]> => {
       // A branch-scoped token sees only checkpoints on its branch's paths, which the catalog does not know.
       if (confinedTo !== undefined) {
         const session = await this.loader.peek(key);
@@ -46,7 +48,11 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
       const bodies = await this.bodies.bytesIfKept(key, checkpoint.notes ? [checkpoint.notes] : []);
       const notes = bodies?.[0] && new RawJson(bodies[0]);
       return bodies ? [{ session: key, ...checkpointView(checkpoint, notes ?? null) }] : [];
-    });
-    return { items: views.flat(), next };
+    };
+    const batches = batchesOf(items, ({ checkpoint }) => [checkpoint.notes]);
+    const views = await listOf(batches, async (batch) =>
+      (await pLimit(READS_AT_ONCE).map(batch, present)).flat(),
+    );
+    return { items: views, next };
   }
 }

@@ -1,5 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { AllCheckpointsQuery, PageQuery, SaveCheckpointDto, type Answer } from '#contract';
+import type { Streamed } from '#json';
 import { LIST, READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
@@ -25,7 +26,9 @@ export class CheckpointsController extends BusController {
     query: PageQuery,
     answer: 'CheckpointPage',
   })
-  listCheckpoints(@Input() input: ListCheckpoints['input']): Promise<Answer<'CheckpointPage'>> {
+  listCheckpoints(
+    @Input() input: ListCheckpoints['input'],
+  ): Promise<Streamed<Answer<'CheckpointPage'>>> {
     return this.queries.execute(new ListCheckpoints(input));
   }
 
@@ -55,7 +58,7 @@ export class CheckpointsController extends BusController {
   })
   listAllCheckpoints(
     @Input() input: ListAllCheckpoints['input'],
-  ): Promise<Answer<'SessionCheckpointPage'>> {
+  ): Promise<Streamed<Answer<'SessionCheckpointPage'>>> {
     return this.queries.execute(new ListAllCheckpoints(input));
   }
 }

@@ -1,8 +1,10 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer, PageQuery } from '#contract';
 import { checkpointNamed } from '#domain';
-import { BodyReader, SessionLoader } from '#session-store';
+import type { Streamed } from '#json';
+import { batchesOf, BodyReader, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { listOf } from '../../platform/http/lists.js';
 import { pageByRevision } from '../../platform/http/paging.js';
 import { checkpointView } from './checkpoints.views.js';
 
@@ -23,7 +25,7 @@ export class GetCheckpointHandler implements IQueryHandler<GetCheckpoint> {
   }
 }
 
-export class ListCheckpoints extends SessionQuery<PageQuery, Answer<'CheckpointPage'>> {}
+export class ListCheckpoints extends SessionQuery<PageQuery, Streamed<Answer<'CheckpointPage'>>> {}
 
 @QueryHandler(ListCheckpoints)
 export class ListCheckpointsHandler implements IQueryHandler<ListCheckpoints> {
@@ -32,12 +34,20 @@ export class ListCheckpointsHandler implements IQueryHandler<ListCheckpoints> {
     private readonly bodies: BodyReader,
   ) {}
 
-  async execute({ input }: ListCheckpoints): Promise<Answer<'CheckpointPage'>> {
+  async execute({ input }: ListCheckpoints): Promise<Streamed<Answer<'CheckpointPage'>>> {
     const session = await this.loader.load(input);
     const all = session.checkpoints.values();
     const { items, next } = pageByRevision(all, input.request, ({ stamp }) => stamp.revision);
-    const refs = items.map(({ notes }) => notes);
-    const bodies = await this.bodies.load(session, refs);
-    return { items: items.map((one) => checkpointView(one, bodies.exact(one.notes))), next };
+    const views = await listOf(
+      batchesOf(items, ({ notes }) => [notes]),
+      async (batch) => {
+        const bodies = await this.bodies.load(
+          session,
+          batch.map(({ notes }) => notes),
+        );
+        return batch.map((one) => checkpointView(one, bodies.exact(one.notes)));
+      },
+    );
+    return { items: views, next };
   }
 }

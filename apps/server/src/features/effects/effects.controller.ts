@@ -7,6 +7,7 @@ import {
   ReasonDto,
   type Answer,
 } from '#contract';
+import type { Streamed } from '#json';
 import { READ_BRANCH, WRITE_BRANCH, type Needs } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
@@ -40,7 +41,7 @@ export class EffectsController extends BusController {
     query: EffectsQuery,
     answer: 'EffectPage',
   })
-  listEffects(@Input() input: ListEffects['input']): Promise<Answer<'EffectPage'>> {
+  listEffects(@Input() input: ListEffects['input']): Promise<Streamed<Answer<'EffectPage'>>> {
     return this.queries.execute(new ListEffects(input));
   }
 

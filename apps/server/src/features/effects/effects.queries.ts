@@ -10,13 +10,15 @@ import {
   type Effect,
   type EffectId,
 } from '#domain';
-import { BodyReader, paced, SessionLoader } from '#session-store';
+import type { Streamed } from '#json';
+import { batchesOf, BodyReader, paced, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { listOf } from '../../platform/http/lists.js';
 import { pageOf, revisionIn } from '../../platform/http/paging.js';
-import { effectViews } from './effects.views.js';
+import { effectViews, refsIn } from './effects.views.js';
 
 export class GetEffect extends SessionQuery<{ id: EffectId }, Answer<'Effect'>> {}
-export class ListEffects extends SessionQuery<EffectsQuery, Answer<'EffectPage'>> {}
+export class ListEffects extends SessionQuery<EffectsQuery, Streamed<Answer<'EffectPage'>>> {}
 
 @QueryHandler(GetEffect)
 export class GetEffectHandler implements IQueryHandler<GetEffect> {
@@ -40,7 +42,7 @@ export class ListEffectsHandler implements IQueryHandler<ListEffects> {
     private readonly bodies: BodyReader,
   ) {}
 
-  async execute({ input }: ListEffects): Promise<Answer<'EffectPage'>> {
+  async execute({ input }: ListEffects): Promise<Streamed<Answer<'EffectPage'>>> {
     const { branch, status, kind, limit } = input.request;
     const session = await this.loader.load(input);
     // Refuse an unknown branch, or a worker that mistyped its name would poll an empty list for ever.
@@ -60,6 +62,9 @@ export class ListEffectsHandler implements IQueryHandler<ListEffects> {
       if (matches && matching.push(effect) > limit) break;
     }
     const { items, next } = pageOf(matching, limit, ({ queued }) => queued.revision);
-    return { items: await effectViews(this.bodies, session, items, { now }), next };
+    const views = await listOf(batchesOf(items, refsIn), (batch) =>
+      effectViews(this.bodies, session, batch, { now }),
+    );
+    return { items: views, next };
   }
 }

@@ -4,7 +4,12 @@ import type { BodyReader } from '#session-store';
 
 type View = Answer<'EffectPage'>['items'][number];
 
-function refsIn({ payload, decision, completion, cancellation }: Effect): (BodyRef | undefined)[] {
+export function refsIn({
+  payload,
+  decision,
+  completion,
+  cancellation,
+}: Effect): (BodyRef | undefined)[] {
   return [payload, decision?.reason, completion?.result, cancellation?.reason];
 }
 

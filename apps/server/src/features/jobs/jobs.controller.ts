@@ -1,6 +1,7 @@
 import { Controller, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { PageQuery, WaitQuery, type Answer } from '#contract';
+import type { Streamed } from '#json';
 import { msLeftFor } from '../../platform/access/authentication.js';
 import { READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
@@ -16,7 +17,7 @@ export class JobsController extends BusController {
     query: PageQuery,
     answer: 'JobPage',
   })
-  listJobs(@Input() input: ListJobs['input']): Promise<Answer<'JobPage'>> {
+  listJobs(@Input() input: ListJobs['input']): Promise<Streamed<Answer<'JobPage'>>> {
     return this.queries.execute(new ListJobs(input));
   }
 

@@ -2,8 +2,10 @@ import { CommandBus, EventBus, ofType, QueryHandler, type IQueryHandler } from '
 import { filter, firstValueFrom, merge, timer } from 'rxjs';
 import type { Answer, PageQuery, WaitQuery } from '#contract';
 import { jobId, jobOf, jobWithId, needsWorker, type JobId } from '#domain';
-import { paced, SessionLoader } from '#session-store';
+import type { Streamed } from '#json';
+import { SessionLoader } from '#session-store';
 import { EventsCommitted, fromServer, SessionQuery } from '../../platform/cqrs/bus.js';
+import { listOf, singly } from '../../platform/http/lists.js';
 import { pageOf, revisionIn } from '../../platform/http/paging.js';
 import { JobQueue } from '../summaries/job-queue.js';
 import { Summarize } from '../summaries/summarize.command.js';
@@ -44,7 +46,7 @@ export class GetJobHandler implements IQueryHandler<GetJob> {
   }
 }
 
-export class ListJobs extends SessionQuery<PageQuery, Answer<'JobPage'>> {}
+export class ListJobs extends SessionQuery<PageQuery, Streamed<Answer<'JobPage'>>> {}
 
 @QueryHandler(ListJobs)
 export class ListJobsHandler implements IQueryHandler<ListJobs> {
@@ -53,13 +55,15 @@ export class ListJobsHandler implements IQueryHandler<ListJobs> {
     private readonly presenter: JobPresenter,
   ) {}
 
-  async execute({ input }: ListJobs): Promise<Answer<'JobPage'>> {
+  async execute({ input }: ListJobs): Promise<Streamed<Answer<'JobPage'>>> {
     const session = await this.loader.load(input);
     const after = revisionIn(input.request);
     const jobs = session.jobs.values('descending', after === undefined ? after : jobId(after));
     const { items, next } = pageOf(jobs, input.request.limit, (job) => job.requested.revision);
-    const views: Answer<'Job'>[] = [];
-    for await (const job of paced(items)) views.push(await this.presenter.view(session, job));
+    // Each job is a batch of its own, since it may list a great many entries.
+    const views = await listOf(singly(items), async (job) => [
+      await this.presenter.view(session, job),
+    ]);
     return { items: views, next };
   }
 }

@@ -20,3 +20,8 @@ export async function listOf<Batch, Item>(
   }
   return lazyList(pages([first.value, second.value]));
 }
+
+/** Gives `listOf` the items one at a time. */
+export function* singly<Item>(items: Iterable<Item>): Generator<Item, void> {
+  yield* items;
+}
