@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { patchedText } from './patched-text.js';
 
 /** The fewest bytes of patches that are gathered before they are applied. */
@@ -11,7 +10,8 @@ async function applyTogether(
   const steps = patchedText(target, patches);
   for (let step = steps.next(); ; step = steps.next()) {
     if (step.done) return step.value;
-    await nextTurn();
+    // Node's timers module is not imported, because the client uses this library, and also runs in browsers.
+    await new Promise((resolve) => setImmediate(resolve));
   }
 }
 

@@ -11,6 +11,7 @@ export * from './load/event-reader.js';
 export { SessionCache } from './load/session-cache.js';
 export { SessionLoader, type SessionReach } from './load/session-loader.js';
 export type { Verification } from './load/verify.js';
+export * from './records/batches.js';
 export type { LargeWrite } from './records/chunks.js';
 export { bodyOf, sha256 } from './records/envelope.js';
 export { asOutcomeUnknown } from './records/log-problems.js';

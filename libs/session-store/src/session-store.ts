@@ -26,10 +26,11 @@ export interface SessionStore {
   readonly purger: SessionPurger;
 }
 
+const shareOfHeap = (share: number): number => Math.floor(getHeapStatistics().heap_size_limit * share);
+
 const DEFAULTS = {
-  cacheBytes: 96 * 2 ** 20,
-  // A long read fills this cache, so it must leave room in a small heap.
-  pageCacheBytes: Math.min(64 * 2 ** 20, Math.floor(getHeapStatistics().heap_size_limit / 8)),
+  cacheBytes: Math.min(96 * 2 ** 20, shareOfHeap(1 / 5)),
+  pageCacheBytes: Math.min(64 * 2 ** 20, shareOfHeap(1 / 8)),
   saveAfterEvents: 256,
   saveWhenIdleBytes: 256 * 1024,
   idleMs: 250,

@@ -1,5 +1,5 @@
 import { detailsOf, required, revisionOf, type BodyRef } from '#domain';
-import { batchesOf, BYTES_AT_ONCE } from '../bodies/limits.js';
+import { batchesOf, BYTES_AT_ONCE } from '../records/batches.js';
 import { stillImporting, type SessionLoader } from '../load/session-loader.js';
 import { refsIn } from '../load/verify.js';
 import { MissingData } from '../records/chunks.js';

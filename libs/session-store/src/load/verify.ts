@@ -1,6 +1,6 @@
 import { locateBodies, Problem, SLICE, type BodyRef } from '#domain';
 import { LogError, type RecordHead } from '#event-log';
-import { batchesOf } from '../bodies/limits.js';
+import { batchesOf } from '../records/batches.js';
 import { MissingData } from '../records/chunks.js';
 import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../records/envelope.js';
 import { letOthersRun, paced } from '../records/pacing.js';
