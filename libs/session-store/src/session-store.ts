@@ -26,7 +26,8 @@ export interface SessionStore {
   readonly purger: SessionPurger;
 }
 
-const shareOfHeap = (share: number): number => Math.floor(getHeapStatistics().heap_size_limit * share);
+const shareOfHeap = (share: number): number =>
+  Math.floor(getHeapStatistics().heap_size_limit * share);
 
 const DEFAULTS = {
   cacheBytes: Math.min(96 * 2 ** 20, shareOfHeap(1 / 5)),
