@@ -39,7 +39,7 @@ describe.each(Object.entries(LOGS))('snapshots on %s', (_, newLog) => {
 
   /** Its cache holds only a few pages, so that objects are read again and again. */
   function start(options, on = log) {
-    const usual = { file, saveAfterEvents: 3, pageCacheBytes: 100_000, now: () => NOON };
+    const usual = { file, saveAfterEvents: 3, pageBurstBytes: 100_000, now: () => NOON };
     const store = storeOn(on, { ...usual, onFailure: (error) => failures.push(error), ...options });
     toClose.push(store.cache);
     return store;

@@ -1,4 +1,3 @@
-import { getHeapStatistics } from 'node:v8';
 import type { EventLog } from '#event-log';
 import { BodyReader } from './bodies/body-reader.js';
 import { TrimmedReads } from './bodies/trimmed-reads.js';
@@ -10,6 +9,7 @@ import { SessionCache, type CacheOptions } from './load/session-cache.js';
 import { SessionLoader } from './load/session-loader.js';
 import { Chunks } from './records/chunks.js';
 import { RecordReader } from './records/record-reader.js';
+import { PAGE_LIMITS, shareOfHeap } from './snapshots/page-cache.js';
 import { SessionPurger } from './write/session-purger.js';
 import { SessionWriter, type WriterOptions } from './write/session-writer.js';
 
@@ -26,12 +26,9 @@ export interface SessionStore {
   readonly purger: SessionPurger;
 }
 
-const shareOfHeap = (share: number): number =>
-  Math.floor(getHeapStatistics().heap_size_limit * share);
-
 const DEFAULTS = {
-  cacheBytes: Math.min(96 * 2 ** 20, shareOfHeap(1 / 5)),
-  pageCacheBytes: Math.min(64 * 2 ** 20, shareOfHeap(1 / 8)),
+  ...PAGE_LIMITS,
+  cacheBytes: shareOfHeap(1 / 5, 96),
   saveAfterEvents: 256,
   saveWhenIdleBytes: 256 * 1024,
   idleMs: 250,

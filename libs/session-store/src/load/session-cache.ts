@@ -25,7 +25,8 @@ export class SessionCache {
   readonly snapshots: Snapshots;
   private readonly heads: LRUCache<string, Head>;
   private readonly idleTimers = new Map<string, NodeJS.Timeout>();
-  private readonly saving = new Set<Promise<unknown>>();
+  /** The saves in progress, each with its session's key. */
+  private readonly saving = new Map<Promise<unknown>, string>();
 
   constructor(
     private readonly log: EventLog,
@@ -58,12 +59,21 @@ export class SessionCache {
   remember(head: Head): void {
     const { key } = head.session;
     const known = this.inMemory(key);
-    if (head.isOutline || revisionOf(head.session) <= (known ? revisionOf(known.session) : -1))
-      return;
-    this.heads.set(key, head);
-    if (head.unsaved.bytes < this.options.saveWhenIdleBytes) return;
-    clearTimeout(this.idleTimers.get(key));
-    this.idleTimers.set(key, setTimeout(() => this.saveIdle(key), this.options.idleMs).unref());
+    const isLater = revisionOf(head.session) > (known ? revisionOf(known.session) : -1);
+    if (head.isOutline || !(isLater || head === known)) return;
+    if (isLater) {
+      this.heads.set(key, head);
+      this.cancelIdleSave(key);
+    }
+    if (head.unsaved.bytes >= this.options.saveWhenIdleBytes && !this.idleTimers.has(key))
+      this.idleTimers.set(key, setTimeout(() => this.saveIdle(key), this.options.idleMs).unref());
+  }
+
+  /** Keeps a save from overlapping with a write. The write's result would be based on an outdated snapshot, and be replayed. */
+  async beforeWrite(key: string): Promise<void> {
+    this.cancelIdleSave(key);
+    for (const [saved, savedKey] of this.saving)
+      if (savedKey === key) await saved.catch(() => undefined);
   }
 
   isDue({ unsaved }: Head): boolean {
@@ -73,7 +83,7 @@ export class SessionCache {
   /** Saves a session, and returns the head to go on with. Undefined means that the session has to be loaded again. */
   save(head: Head): Promise<Head | undefined> {
     const saved = this.saveAndReplace(head).finally(() => this.saving.delete(saved));
-    this.saving.add(saved);
+    this.saving.set(saved, head.session.key);
     return saved;
   }
 
@@ -92,13 +102,17 @@ export class SessionCache {
   /** Saves the sessions that were waiting to be idle, so that the next process opens them at once. */
   async close(): Promise<void> {
     for (const key of [...this.idleTimers.keys()]) this.saveIdle(key);
-    await Promise.allSettled(this.saving);
+    await Promise.allSettled(this.saving.keys());
     await this.snapshots.close();
   }
 
-  private saveIdle(key: string): void {
+  private cancelIdleSave(key: string): void {
     clearTimeout(this.idleTimers.get(key));
     this.idleTimers.delete(key);
+  }
+
+  private saveIdle(key: string): void {
+    this.cancelIdleSave(key);
     const head = this.heads.peek(key);
     if (!head || head.unsaved.bytes < this.options.saveWhenIdleBytes) return;
     void this.save(head).catch(this.options.onFailure);

@@ -3,17 +3,17 @@ import { dirname } from 'node:path';
 import { Problem } from '#domain';
 import { isDamaged, outsideCauseOf } from '#sqlite';
 import type { Head } from './head.js';
+import { PAGE_LIMITS, PageCache, type PageLimits } from './page-cache.js';
 import { additionOf, headOf } from './session-codec.js';
 import { removeFile, SnapshotFile, TEMPORARY } from './snapshot-file.js';
-import { PageCache, StoredObjects } from './stored-objects.js';
+import { StoredObjects } from './stored-objects.js';
 
 /** After a save has failed, as on a full disk, no other is tried for this long. */
 const PAUSE_MS = 10_000;
 
-export interface SnapshotOptions {
+export interface SnapshotOptions extends PageLimits {
   /** Without a file, snapshots are kept in a temporary one. */
   readonly file?: string;
-  readonly pageCacheBytes: number;
   readonly onFailure: (error: unknown) => void;
 }
 
@@ -29,7 +29,7 @@ export class Snapshots {
   private pausedUntil = 0;
 
   constructor(private readonly options: SnapshotOptions) {
-    this.cache = new PageCache(options.pageCacheBytes);
+    this.cache = new PageCache(options);
   }
 
   /** Returns the session as it was last saved. The caller has to check that the log still has that history. */
@@ -128,7 +128,7 @@ export class Snapshots {
 export async function withTemporarySnapshots<Result>(
   work: (snapshots: Snapshots) => Promise<Result>,
 ): Promise<Result> {
-  const snapshots = new Snapshots({ pageCacheBytes: 16 * 2 ** 20, onFailure: () => undefined });
+  const snapshots = new Snapshots({ ...PAGE_LIMITS, onFailure: () => undefined });
   try {
     return await work(snapshots);
   } finally {

@@ -1,15 +1,15 @@
 // Gives the domain a snapshot's objects as if they were all in memory. Each is a handle: a proxy that reads the
 // object's page when a field is used. Pages never change and are read synchronously, so the domain stays pure.
 
-import { LRUCache } from 'lru-cache';
 import { Problem, SHARED, type Shared } from '#domain';
 import { decode } from './encoding.js';
+import type { PageCache } from './page-cache.js';
 import type { IndexName, SnapshotFile } from './snapshot-file.js';
 
 /** Handles are freed in groups of this many, because a weak reference for each would cost more than the handle. */
 const GROUP_SIZE = 64;
-/** An estimate of the memory that a page takes once it is parsed, for each character of its text. */
-const BYTES_PER_CHARACTER = 4;
+/** The memory of a page for each character of its text. It measures about 1.3, and up to 2.3 while only a part is parsed. */
+const BYTES_PER_CHARACTER = 2;
 
 const ADDRESS = Symbol('address');
 
@@ -63,22 +63,6 @@ const TRAPS: ProxyHandler<Slot> = {
 /** The address of an object that a snapshot has already, or undefined for an object that is only in memory. */
 export const storedAddressOf = (object: Shared): number | undefined =>
   (object as { [ADDRESS]?: number })[ADDRESS];
-
-/** The pages in memory, of all sessions. The one that was read first is dropped first. */
-export class PageCache {
-  private readonly pages: LRUCache<readonly Slot[], true>;
-
-  constructor(private readonly maxBytes: number) {
-    this.pages = new LRUCache({
-      maxSize: maxBytes,
-      dispose: (_, slots) => slots.forEach((slot) => (slot.content = undefined)),
-    });
-  }
-
-  add(slots: readonly Slot[], bytes: number): void {
-    this.pages.set(slots, true, { size: Math.min(bytes, this.maxBytes) });
-  }
-}
 
 /** The objects of one snapshot. */
 export class StoredObjects {

@@ -204,6 +204,7 @@ export class SessionWriter {
     queue: readonly QueuedCommand[],
     backoff: WriterBackoff,
   ): Promise<Batch> {
+    await this.cache.beforeWrite(key);
     const [first] = queue;
     if (first?.isDeletion) {
       first.outline = await this.loader.outline(key, first.caller.request, first.outline);
