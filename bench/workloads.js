@@ -147,12 +147,13 @@ function* logOf(lines) {
   }
 }
 
-async function log({ client, scaled, step }) {
+async function log({ client, url, scaled, step }) {
   const lines = scaled(1_000_000);
   await step(`import ${figure(lines)} lines`, async () => {
     const { report } = await client.session('log').import(() => logOf(lines));
     assert.equal(report.added, lines);
   });
+  await step('`context`', () => download(`${url}/v1/sessions/log/context`, lines * 100));
 }
 
 export const WORKLOADS = { merges, tools, wide, deep, images, remerge, log };
