@@ -3,7 +3,7 @@ import { required } from '../common/problem.js';
 import { entryNumber, type EntryId } from '../events/common.js';
 import { lastShown } from '../history/conversation.js';
 import { isShown, type Entry } from '../history/entry.js';
-import { SLICE, type Slices, type Steps } from './slices.js';
+import { SLICE, type Slices, type Steps } from './steps.js';
 
 export interface GraphNode {
   readonly entry: Entry;

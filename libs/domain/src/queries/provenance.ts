@@ -14,14 +14,8 @@ import {
   originalOf,
   type Entry,
 } from '../history/entry.js';
-import {
-  contextSlices,
-  conversationSlices,
-  mapSlices,
-  slicesOf,
-  type Slices,
-  type Steps,
-} from './slices.js';
+import { contextSlices, conversationSlices } from './slices.js';
+import { mapSlices, slicesOf, type Slices, type Steps } from './steps.js';
 
 export interface Authored {
   readonly actor: Actor;

@@ -6,7 +6,7 @@ import { entryAfter, newestInConversation } from '../history/conversation.js';
 import { readableThrough } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 import { callsAnsweredBy } from '../history/exchanges.js';
-import type { Slices } from './slices.js';
+import type { Slices } from './steps.js';
 
 /** Each of a transcript's entries takes a search, so its slices are shorter than others. */
 const ENTRIES_AT_ONCE = 100;

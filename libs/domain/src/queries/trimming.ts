@@ -10,7 +10,8 @@ import { estimateThrough } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 import { sumOfTokens, tokensAfter, tokensOfState } from '../history/tokens.js';
 import { continuesTurn } from '../history/tool-calls.js';
-import { contextSlices, type Slices, type Steps } from './slices.js';
+import { contextSlices } from './slices.js';
+import type { Slices, Steps } from './steps.js';
 
 /** Positions in a context, from `start` and up to, but without, `end`. */
 export interface Range {

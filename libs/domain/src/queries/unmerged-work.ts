@@ -3,7 +3,8 @@ import { newestInConversation } from '../history/conversation.js';
 import { isShown, type Entry } from '../history/entry.js';
 import { messagesAsMerged, takerOfNewEntries } from '../merges/coverage.js';
 import { mergedThrough } from '../merges/merged-through.js';
-import { conversationSlices, type Steps } from './slices.js';
+import { conversationSlices } from './slices.js';
+import type { Steps } from './steps.js';
 
 export interface UnmergedWork {
   /** The entries with messages for a model that are in the history of the sources, but not in or merged into the target. */
