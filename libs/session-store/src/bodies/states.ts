@@ -50,7 +50,10 @@ export class States {
     }
   }
 
-  /** An upper bound on a state's size that takes no reading of bodies, or Infinity. A patch adds at most its own size. */
+  /**
+   * An upper bound on a state's size, found without reading bodies: a patch adds at most its own size. Returns Infinity if more
+   * than `VERSIONS_TO_ADD_UP` versions lead back to a cached state, or to the start.
+   */
   mostBytes(session: Session, version: StateVersion | undefined): number {
     let bytes = 0;
     for (let at = version, count = 0; at; at = at.previous) {

@@ -21,7 +21,10 @@ const CACHED_CHARACTERS = 8_000_000;
 /** Each summary that is being made holds its input in memory. */
 const MADE_AT_ONCE = 4;
 
-/** More than a summary reads, so that it is the reader that cuts, which keeps calls with their results. */
+/**
+ * The most unmerged messages to list. A cut here could part a call from its result, so this is more than a summary reads: the
+ * code that reads the messages then makes the cut, and keeps the two together.
+ */
 const MOST_UNMERGED = 1.5 * MOST_READ.messages;
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
@@ -97,8 +100,8 @@ export class ExtractiveSummaries {
   }
 
   /**
-   * `inputs` must hold a stamp. Its revision tells a session from a deleted one with the same key, and its time tells
-   * it from the history that a restored backup replaced.
+   * `inputs` become the cache key, and must include the `Stamp` of an entry. Without its revision and time, a session
+   * could get the summary of a deleted one with the same key, or of the history that a restored backup replaced.
    */
   private async cached(
     { key, confinedTo }: Session,

@@ -5,7 +5,7 @@ import { cutMiddle, maxPieceLength } from '#summarizer';
 
 /** The limits of one summary's input. `bytes` counts stored bytes, with media, and bounds the time spent on reading. */
 export const MOST_READ = { messages: 20_000, characters: 8_000_000, bytes: 512 * 2 ** 20 };
-/** The characters that one message may keep: the first while the budget has room, and the second even when it is spent. */
+/** One message keeps up to `most` characters while the budget has room, and up to `least` once the budget is spent. */
 const OF_ONE_MESSAGE = { most: 2_000_000, least: 20_000 };
 const SHORTEST_TEXT = 100;
 const MOST_PARSED_BYTES = 16 * 2 ** 20;
