@@ -45,7 +45,7 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
   streamImports(fastify);
-  streamAnswers(fastify);
+  streamAnswers(fastify, settings);
 
   const module = AppModule.on(settings, await Stores.open(settings));
   return NestFactory.create<NestFastifyApplication>(module, adapter, {

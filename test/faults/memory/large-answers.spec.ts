@@ -124,6 +124,40 @@ describe('40 prompts with an image of 1 MB, and replies of 100 kB', () => {
   });
 });
 
+test('100 unknown blocks of 1 MB are converted', async () => {
+  const session = server.api.session();
+  const reply = (at) =>
+    assistant([
+      { type: 'server_tool_use', id: `s${at}`, name: 'web_fetch', input: {} },
+      { type: 'web_fetch_tool_result', tool_use_id: `s${at}`, content: 'a page '.repeat(150_000) },
+    ]);
+  for (const at of range(100))
+    await session.append([user(`p${at}`), reply(at)], { format: 'anthropic' });
+  const { messages } = await parsed(session, 'context?for=anthropic');
+  expect([messages.length, messages.at(-1)]).toEqual([200, reply(99)]);
+});
+
+test('tool inputs are converted up to a sixteenth of the heap, and refused past it', async () => {
+  const session = server.api.session();
+  const input = { text: 'я '.repeat(250_000) };
+  const write = (id) =>
+    session.append(
+      [
+        user('Write.'),
+        assistant([{ type: 'tool_use', id, name: 'write', input }]),
+        user([{ type: 'tool_result', tool_use_id: id, content: 'Done.' }]),
+      ],
+      { format: 'anthropic' },
+    );
+  for (const at of range(15)) await write(`c${at}`);
+  for (const provider of ['anthropic', 'openai-chat'])
+    expect((await read(session, `context?for=${provider}`)).length).toBeGreaterThan(15 * 750_000);
+  await write('last');
+  // The second would wait for ever if the first had kept its turn.
+  for (const path of ['context?for=anthropic', 'export?format=openai-chat'])
+    expect(await session.refusal('GET', path)).toMatchObject({ code: 'too_large' });
+});
+
 describe('32,000 short messages', () => {
   const COUNT = 32_000;
   const AT_ONCE = 1000;

@@ -15,6 +15,7 @@ import {
   shownSlices,
   slicesOf,
   storedSlices,
+  untrimmed,
   type Entry,
   type PlacedMessage,
   type Slices,
@@ -27,7 +28,7 @@ import type { ExportedPath, Pieces } from './log.js';
 import type { Source } from './source.js';
 import { textOf } from './view.js';
 
-/** Rewriting a transcript holds a little for each of its lines, so the limit follows the size of the heap. */
+/** Rewriting holds a little for each line of the branch, compacted or not, so the limit follows the size of the heap. */
 const MAX_REWRITTEN_LINES = Math.floor(getHeapStatistics().heap_size_limit / 4096);
 
 /** A section of an exported transcript: lines converted from other formats, then lines already in the target format. */
@@ -102,12 +103,14 @@ export abstract class LogExport {
 
   /** Must be called before a plan is made. Throws if the branch has too many lines for one. */
   protected async prepareToRewrite(): Promise<void> {
-    if (this.path.head.path.storedMessages > MAX_REWRITTEN_LINES) {
+    const { storedMessages } = this.path.head.path;
+    if (storedMessages > MAX_REWRITTEN_LINES) {
       throw new Problem(
         'too_large',
-        `This server can rewrite at most ${MAX_REWRITTEN_LINES} lines as a ${this.codec.name} transcript. Export the branch with "as" set to "messages", or export a ref from before it was merged into or compacted.`,
+        `This server can rewrite at most ${MAX_REWRITTEN_LINES} lines as a ${this.codec.name} transcript, and compacted lines count too. Export the branch with "as" set to "messages", or export a ref from before it was merged into or compacted.`,
       );
     }
+    await this.path.outlines.makeRoomFor(storedMessages, untrimmed(this.path.head).tokens);
     for await (const page of this.path.pages(this.ownLines())) this.own.push(...page);
   }
 

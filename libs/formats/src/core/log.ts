@@ -55,6 +55,8 @@ export interface ExportedPath {
   lines(messages: Slices<PlacedMessage>, isEnd?: boolean): Pieces;
   /** Loads any number of messages as outlines, and puts their media and long texts back into the texts made from them. */
   readonly outlines: {
+    /** Waits until there is memory to hold so many messages. */
+    makeRoomFor(messages: number, tokens: number): Promise<void>;
     sources(messages: readonly PlacedMessage[]): Promise<Source[]>;
     restored(texts: Iterable<string>): Pieces;
   };

@@ -20,7 +20,16 @@ const long = (units) =>
 const words = long(['a', ' ', '\n', '"', '\\', '/', 'é', '😀', '\ud83d', '\u0001', '{']);
 const base64 = long(['AAAA', 'b/+9', 'QUJD\n']).map((data) => PNG + data);
 
+const FETCH = { type: 'server_tool_use', id: 's', name: 'web_fetch', input: {} };
+const fetched = (page) => ({ type: 'web_fetch_tool_result', tool_use_id: 's', content: { page } });
+
 const MESSAGES = {
+  cline: (said) => [
+    assistant([
+      text(`Done. <attempt_completion><result>${said}</result></attempt_completion> Bye.`),
+    ]),
+    assistant([{ type: 'tool_use', id: 'a', name: 'attempt_completion', input: { result: said } }]),
+  ],
   anthropic: (said, data) => [
     user(said),
     assistant(said),
@@ -30,6 +39,8 @@ const MESSAGES = {
     assistant([{ type: 'thinking', thinking: said, signature: data }, text(said)]),
     assistant([text(said), { type: 'tool_use', id: 'c', name: 'write', input: { said } }]),
     user([{ type: 'tool_result', tool_use_id: 'c', content: said, is_error: true }]),
+    assistant([FETCH, fetched(said), text(said)]),
+    assistant([fetched(said), { type: 'novel', said }, text(said)]),
     user([{ type: 'tool_result', tool_use_id: 'c', content: [text(said), imageBlock(data)] }]),
   ],
   'openai-chat': (said, data) => [
@@ -105,11 +116,13 @@ test.each(PROVIDERS)('a request for %s is the same when it is made from outlines
   ),
 );
 
-test.each(SPELLINGS)('an outline is short however long its image and text are (%#)', (spell) => {
-  const message = user([imageBlock(PNG + 'b/+9\n'.repeat(50_000)), text('é "a"\n'.repeat(50_000))]);
+test.each(SPELLINGS)('an outline is short however long its blocks are (%#)', (spell) => {
+  const said = 'é "a"\n'.repeat(50_000);
+  const image = imageBlock(PNG + 'b/+9\n'.repeat(50_000));
+  const message = user([image, text(said), fetched(said), { type: 'novel', said }]);
   const { source } = new Outliner().outline(
     sourceOf('anthropic', spell(JSON.stringify(message))),
     0,
   );
-  expect(source.text.length + JSON.stringify(source.view).length).toBeLessThan(1500);
+  expect(source.text.length + JSON.stringify(source.view).length).toBeLessThan(2500);
 });

@@ -5,9 +5,14 @@
 // A marker goes through every change that rendering makes to its string, and so records what to do to the tail. It has a space if
 // the tail has white space, which rendering takes out of base64. It ends with an escape if the stored tail has other escapes
 // than `JSON.stringify` would write, and rendering loses that escape exactly when it parses the string and writes it again.
+//
+// For example, a stored tail `a\/b c` gets the marker `SIGN-7-0 \u005f`, for tail 0 of message 7. If the result still has that
+// marker, the string was copied, and `a\/b c` is sent. If it has `SIGN-7-0 _`, the string was written again, and `a/b c` is sent.
+// If it has `SIGN-7-0_`, white space was taken out too, and `a/bc` is sent.
 
 import { randomBytes } from 'node:crypto';
 import { required } from '#domain';
+import { fieldsIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
 import type { MessageView, Part } from '../core/view.js';
 import { isBlank } from './request.js';
@@ -87,7 +92,14 @@ function stringIn(literal: string): string {
   }
 }
 
-/** Copies a view with `cut` applied to its texts and media, and without the fields that only summaries read. */
+/** Rendering copies an unknown block from the stored message. From the view, it reads only the ids that pair a server tool's blocks. */
+function idsOfBlock(name: string, json: string): string {
+  if (!/_tool_(?:use|result)$/.test(name)) return '';
+  const { id, tool_use_id } = fieldsIn(JSON.parse(json));
+  return JSON.stringify({ id, tool_use_id });
+}
+
+/** Copies a view with `cut` applied to its texts and media, and without what rendering does not read. */
 function viewWith(view: MessageView, cut: (value: string) => string): MessageView {
   const partWith = (part: Part): Part => {
     switch (part.type) {
@@ -98,8 +110,12 @@ function viewWith(view: MessageView, cut: (value: string) => string): MessageVie
         return { ...part, url: part.url && cut(part.url) };
       case 'result':
         return { ...part, parts: part.parts.map(partWith), said: undefined, records: undefined };
-      default:
-        return part;
+      case 'other':
+        return { ...part, text: idsOfBlock(part.name, part.text) };
+      case 'call': {
+        const said = part.needsNoResult && part.said && cut(part.said);
+        return { ...part, said, written: part.written && cut(part.written) };
+      }
     }
   };
   const steps = view.steps?.map((step) => viewWith(step, cut));

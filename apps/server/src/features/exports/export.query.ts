@@ -38,6 +38,7 @@ import {
 import { withMembers } from '#json';
 import { BodyReader, runSteps, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { LargeConversions } from '../messages/large-conversions.js';
 import { arrayOfMessages, ProviderContexts } from '../messages/provider-contexts.js';
 import { StoredFiles } from './stored-files.js';
 
@@ -49,7 +50,15 @@ export interface ExportedFile {
 const DOCUMENT = 'application/json; charset=utf-8';
 const LINES = 'application/x-ndjson';
 
-export class ExportTranscript extends SessionQuery<ExportQuery, ExportedFile> {}
+export class ExportTranscript extends SessionQuery<ExportQuery, ExportedFile> {
+  constructor(
+    input: SessionQuery<ExportQuery, ExportedFile>['input'],
+    /** Resolves when the result is no longer held. */
+    readonly answered: Promise<void>,
+  ) {
+    super(input);
+  }
+}
 
 @QueryHandler(ExportTranscript)
 export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> {
@@ -57,13 +66,14 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
     private readonly loader: SessionLoader,
     private readonly bodies: BodyReader,
     private readonly providers: ProviderContexts,
+    private readonly large: LargeConversions,
   ) {}
 
-  async execute({ input }: ExportTranscript): Promise<ExportedFile> {
+  async execute({ input, answered }: ExportTranscript): Promise<ExportedFile> {
     const { format, as, full } = input.request;
     const session = await this.loader.load(input);
     const { ref, entry: head } = resolveRef(session, refIn(input.request));
-    const files = new StoredFiles(this.bodies, session, head);
+    const files = new StoredFiles(this.bodies, session, head, this.large.turnUntil(answered));
     if (format === MARKDOWN)
       return { type: 'text/markdown; charset=utf-8', pieces: markdown(files, ref, full) };
 

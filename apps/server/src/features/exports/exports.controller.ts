@@ -3,7 +3,7 @@ import { BUNDLE, ExportQuery } from '#contract';
 import { checkWholeSession, READ_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
-import { StreamedBody } from '../../platform/http/streaming.js';
+import { Answered, StreamedBody } from '../../platform/http/streaming.js';
 import { ExportBundle } from './export-bundle.query.js';
 import { ExportTranscript } from './export.query.js';
 
@@ -15,10 +15,13 @@ export class ExportsController extends BusController {
     query: ExportQuery,
     answer: 'file',
   })
-  async exportTranscript(@Input() input: ExportTranscript['input']): Promise<StreamedBody> {
+  async exportTranscript(
+    @Input() input: ExportTranscript['input'],
+    @Answered() answered: () => Promise<void>,
+  ): Promise<StreamedBody> {
     const isBundle = input.request.format === BUNDLE;
     if (isBundle) checkWholeSession(input.confinedTo);
-    const query = isBundle ? new ExportBundle(input) : new ExportTranscript(input);
+    const query = isBundle ? new ExportBundle(input) : new ExportTranscript(input, answered());
     const { type, pieces } = await this.queries.execute(query);
     return new StreamedBody(pieces, type);
   }

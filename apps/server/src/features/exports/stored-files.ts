@@ -13,14 +13,17 @@ const refsOfLine = ({ message }: PlacedMessage): (BodyRef | undefined)[] => [
 ];
 
 export class StoredFiles implements ExportedPath {
-  readonly outlines = new OutlinedMessages((refs) => this.reader.bytes(this.session, refs));
+  readonly outlines: OutlinedMessages;
   readonly run = runSteps;
 
   constructor(
     private readonly reader: BodyReader,
     readonly session: Session,
     readonly head: Entry,
-  ) {}
+    takeTurn: () => Promise<void>,
+  ) {
+    this.outlines = new OutlinedMessages((refs) => reader.bytes(session, refs), takeTurn);
+  }
 
   state(): Promise<string> {
     return this.reader.stateAt(this.session, this.head);

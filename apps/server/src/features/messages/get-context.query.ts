@@ -24,13 +24,22 @@ import { MAX_READ_BYTES, Windows, type ContextWindow } from '#projections';
 import { batchesIn, BodyReader, runSteps, SessionLoader, type Head } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { listOf } from '../../platform/http/lists.js';
+import { LargeConversions } from './large-conversions.js';
 import { OutlinedMessages, type ReadBodies } from './outlined-messages.js';
 import { arrayOfMessages, ProviderContexts, type StoredContext } from './provider-contexts.js';
 
 type Context = Streamed<Answer<'Context'>>;
 type MessageFields = Pick<Context, 'system' | 'tools' | 'messages' | 'entries' | 'formats'>;
 
-export class GetContext extends SessionQuery<ContextQuery, Context> {}
+export class GetContext extends SessionQuery<ContextQuery, Context> {
+  constructor(
+    input: SessionQuery<ContextQuery, Context>['input'],
+    /** Resolves when the result is no longer held. */
+    readonly answered?: Promise<void>,
+  ) {
+    super(input);
+  }
+}
 
 @QueryHandler(GetContext)
 export class GetContextHandler implements IQueryHandler<GetContext> {
@@ -38,11 +47,12 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     private readonly loader: SessionLoader,
     private readonly bodies: BodyReader,
     private readonly providers: ProviderContexts,
+    private readonly large: LargeConversions,
     @Optional() private readonly windows?: Windows,
   ) {}
 
-  async execute({ input }: GetContext): Promise<Context> {
-    const { key, confinedTo, request } = input;
+  async execute(query: GetContext): Promise<Context> {
+    const { key, confinedTo, request } = query.input;
     checkSessionKey(key);
     const ref = refIn(request) ?? confinedTo;
     const isConverted = (request.for ?? request.maxTokens) !== undefined;
@@ -59,11 +69,11 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
       !this.loader.known(key) &&
       ref === (confinedTo ?? ref);
     const window = triesRedis ? await this.windows?.context(key, ref) : undefined;
-    return window ? answerOf(window) : this.fromSession(input, triesRedis);
+    return window ? answerOf(window) : this.fromSession(query, triesRedis);
   }
 
   private async fromSession(
-    { key, confinedTo, request }: GetContext['input'],
+    { input: { key, confinedTo, request }, answered }: GetContext,
     wasMissedInRedis: boolean,
   ): Promise<Context> {
     const { since, sinceTime, for: provider, maxTokens = Infinity } = request;
@@ -80,9 +90,10 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     if (wasMissedInRedis) await this.windows?.bodies(loaded, [], true);
 
     const read = this.readerOf(loaded);
+    const outlines = new OutlinedMessages(read, this.large.turnUntil(answered));
     const kept = firstDropped ? trimmed.kept : [{ start: changes.keep, end: Infinity }];
     const { system, tools, ...lists } = provider
-      ? await this.converted(provider, { session, head, ...trimmed }, read, repairs)
+      ? await this.converted(provider, { session, head, ...trimmed }, outlines, repairs)
       : await storedFields(
           sharedWalk(() => keptSlices(head, kept)),
           read,
@@ -115,10 +126,9 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
   private async converted(
     provider: Provider,
     context: StoredContext,
-    read: ReadBodies,
+    outlines: OutlinedMessages,
     repairs: Repairs,
   ): Promise<MessageFields> {
-    const outlines = new OutlinedMessages(read);
     const rendered = await this.providers.render(provider, context, outlines, repairs);
     const { system, tools, messages } = rendered;
     return {

@@ -4,6 +4,7 @@ import type { Streamed } from '#json';
 import { READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController, type CommandInput } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
+import { Answered } from '../../platform/http/streaming.js';
 import { AppendMessage } from './append-message.command.js';
 import { ChangeState } from './change-state.command.js';
 import { GetContext } from './get-context.query.js';
@@ -37,8 +38,11 @@ export class MessagesController extends BusController {
     query: ContextQuery,
     answer: 'Context',
   })
-  getContext(@Input() input: GetContext['input']): Promise<Streamed<Answer<'Context'>>> {
-    return this.queries.execute(new GetContext(input));
+  getContext(
+    @Input() input: GetContext['input'],
+    @Answered() answered: () => Promise<void>,
+  ): Promise<Streamed<Answer<'Context'>>> {
+    return this.queries.execute(new GetContext(input, answered()));
   }
 
   @Route('PATCH', 'state', {

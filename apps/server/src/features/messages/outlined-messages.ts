@@ -20,6 +20,9 @@ const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 const MAX_MESSAGES = Math.floor(HEAP_BYTES / 4096);
 const MAX_CHARACTERS = Math.floor(HEAP_BYTES / 16);
 
+/** A conversion that holds more than this may take much of the heap, so it waits for its turn. */
+const LARGE = { messages: 10_000, tokens: 1_000_000, characters: 2 * WHOLE_BYTES };
+
 export type ReadBodies = (refs: readonly BodyRef[]) => Promise<Uint8Array[]>;
 
 const decoder = new TextDecoder();
@@ -44,6 +47,13 @@ export function checkConvertible(messages: number): void {
   if (messages > MAX_MESSAGES) throw tooLarge(`${MAX_MESSAGES} messages`);
 }
 
+/** The total length of the strings in a value, at any depth. */
+function charactersIn(value: unknown): number {
+  if (typeof value === 'string') return value.length;
+  if (typeof value !== 'object' || value === null) return 0;
+  return Object.values(value).reduce<number>((sum, member) => sum + charactersIn(member), 0);
+}
+
 /** The messages of one conversion. Their media and long texts stay in the store until the result is sent. */
 export class OutlinedMessages {
   private readonly outliner = new Outliner();
@@ -53,17 +63,26 @@ export class OutlinedMessages {
   private bytes = 0;
   private characters = 0;
 
-  constructor(private readonly read: ReadBodies) {}
+  constructor(
+    private readonly read: ReadBodies,
+    private readonly takeTurn: () => Promise<void>,
+  ) {}
 
   /** True if no outline differs from its message. */
   get areWhole(): boolean {
     return this.cut.length === 0;
   }
 
+  /** Call this before holding so many messages. If they are many, it waits until no other large conversion is held. */
+  async makeRoomFor(messages: number, tokens: number): Promise<void> {
+    if (messages > LARGE.messages || tokens > LARGE.tokens) await this.takeTurn();
+  }
+
   async sources(messages: readonly PlacedMessage[]): Promise<Source[]> {
     checkConvertible((this.count += messages.length));
     const sources: Source[] = [];
     for await (const batch of paced(batchesOf(messages, ({ message }) => [message.body]))) {
+      if (this.characters > LARGE.characters) await this.takeTurn();
       const bodies = await this.bodiesOf(batch);
       for (const [at, placed] of batch.entries()) sources.push(this.outline(placed, bodies[at]));
     }
@@ -93,8 +112,8 @@ export class OutlinedMessages {
         ? this.outliner.outline(whole, this.cut.length)
         : { source: whole, tails: [] };
     if (tails.length > 0) this.cut.push(placed);
-    const inputs = source.view.parts.map((part) => (part.type === 'call' ? part.input.length : 0));
-    this.characters += inputs.reduce((sum, length) => sum + length, source.text.length);
+    // The view repeats the strings of the text, so only the longer of the two counts. The limit leaves room for both.
+    this.characters += Math.max(source.text.length, charactersIn(source.view));
     if (this.characters > MAX_CHARACTERS)
       throw tooLarge(
         `${MAX_CHARACTERS} characters of tool inputs, system messages and short texts`,

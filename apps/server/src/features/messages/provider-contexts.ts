@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import pLimit from 'p-limit';
 import {
   contextChanges,
   hasOriginalPrefix,
@@ -20,9 +19,6 @@ import {
 import { BodyReader, paced, runSteps, TrimmedReads } from '#session-store';
 import { checkConvertible, type OutlinedMessages } from './outlined-messages.js';
 
-/** Contexts of more messages or tokens than this are converted one at a time, since each may take much of the heap. */
-const LARGE = { messages: 10_000, tokens: 1_000_000 };
-
 export interface StoredContext extends Trimmed {
   readonly session: Session;
   readonly head: Entry;
@@ -36,8 +32,6 @@ function lengthOf({ head, kept }: StoredContext): number {
 /** Converts a stored context into a request for a provider's API. */
 @Injectable()
 export class ProviderContexts {
-  private readonly oneAtATime = pLimit(1);
-
   constructor(
     private readonly bodies: BodyReader,
     private readonly trimmedReads: TrimmedReads,
@@ -52,17 +46,8 @@ export class ProviderContexts {
   ): Promise<Rendered> {
     const length = lengthOf(context);
     checkConvertible(length);
-    const convert = (): Promise<Rendered> => this.convert(provider, context, outlines, repairs);
-    const isLarge = length > LARGE.messages || context.tokens > LARGE.tokens;
-    return isLarge ? this.oneAtATime(convert) : convert();
-  }
+    await outlines.makeRoomFor(length, context.tokens);
 
-  private async convert(
-    provider: Provider,
-    context: StoredContext,
-    outlines: OutlinedMessages,
-    repairs: Repairs,
-  ): Promise<Rendered> {
     const { session, head, kept } = context;
     const isWhole = context.firstDropped === undefined;
     if (codecOf(provider).hasSignedReasoning !== undefined)

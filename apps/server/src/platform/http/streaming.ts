@@ -1,12 +1,17 @@
 // Sends answers. A small one goes out whole, with its length. A large one is made only as fast as the client reads it.
 
 import { Readable } from 'node:stream';
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import { createParamDecorator } from '@nestjs/common';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { chunksOf, concatenated, isReady, piecesOf } from '#json';
+import type { Settings } from '../settings/settings.js';
 import { noteFailure } from './request-log.js';
 
 /** An answer is held back until it has this many bytes, so that a failure up to then can still be sent as a problem. */
 const WHOLE_BYTES = 1024 * 1024;
+
+/** A client shows its progress by accepting a write, so one write must be small enough for a slow connection. */
+const WRITE_BYTES = 256 * 1024;
 
 type Chunk = Uint8Array | string;
 
@@ -18,6 +23,36 @@ export class StreamedBody {
   ) {}
 }
 
+const onAnswered = new WeakMap<FastifyRequest, () => void>();
+
+/**
+ * Injects a function to call once. Its promise resolves when the last of the answer has been made, or the answer has failed or been
+ * dropped. The promise cannot be injected itself, because Nest would wait for it.
+ */
+export const Answered = createParamDecorator((_: unknown, context) => {
+  const request = context.switchToHttp().getRequest<FastifyRequest>();
+  return () => new Promise<void>((resolve) => onAnswered.set(request, resolve));
+});
+
+/** Yields the chunks in small writes, and calls `onStall` if the client does not accept one within `ms`. */
+async function* watched(
+  chunks: AsyncIterable<Chunk>,
+  ms: number,
+  onStall: () => void,
+): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    const bytes = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
+    for (let at = 0; at < bytes.length; at += WRITE_BYTES) {
+      const timeout = setTimeout(onStall, ms).unref();
+      try {
+        yield bytes.subarray(at, at + WRITE_BYTES);
+      } finally {
+        clearTimeout(timeout);
+      }
+    }
+  }
+}
+
 function serialize(answer: unknown): Chunk | StreamedBody {
   if (answer instanceof StreamedBody) return answer;
   const pieces = piecesOf(answer);
@@ -27,6 +62,7 @@ function serialize(answer: unknown): Chunk | StreamedBody {
 async function payloadOf(
   reply: FastifyReply,
   { chunks, type }: StreamedBody,
+  { isServer, slowReaderMs }: Settings,
 ): Promise<Chunk | Readable> {
   const iterator = chunks[Symbol.asyncIterator]();
   const start: Chunk[] = [];
@@ -51,15 +87,28 @@ async function payloadOf(
       throw error;
     }
   }
-  return Readable.from(all(), { objectMode: false });
+  // A command that runs without a server may be writing to a pager, and delays nobody else.
+  const writes = isServer ? watched(all(), slowReaderMs, () => stream.destroy()) : all();
+  const stream: Readable = Readable.from(writes, { objectMode: false });
+  return stream;
 }
 
 /** Makes the server write `RawJson` with its exact text, and stream the answers that have lazy parts. */
-export function streamAnswers(fastify: FastifyInstance): void {
+export function streamAnswers(fastify: FastifyInstance, settings: Settings): void {
   fastify.setReplySerializer(serialize as unknown as () => string);
-  fastify.addHook('onSend', (_, reply, payload, done) => {
-    if (payload instanceof StreamedBody)
-      payloadOf(reply, payload).then((ready) => done(null, ready), done);
-    else done(null, payload);
+  fastify.addHook('onSend', (request, reply, payload, done) => {
+    const answered = (): void => onAnswered.get(request)?.();
+    const send = (ready: unknown): void => {
+      // Only a server drops a stream that nobody reads, so only there is a stream sure to close.
+      if (ready instanceof Readable && settings.isServer) ready.once('close', answered);
+      else answered();
+      done(null, ready);
+    };
+    const fail = (error: Error): void => {
+      answered();
+      done(error);
+    };
+    if (payload instanceof StreamedBody) payloadOf(reply, payload, settings).then(send, fail);
+    else send(payload);
   });
 }
