@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
-import { exact } from '#client';
+import { Anabranch, exact } from '#client';
 import { appendInBulk, figure, interleaved, range, shortMessageAt } from './measuring.js';
 
 const SUMMARY = { summary: 'What the branch found.' };
@@ -147,10 +147,13 @@ function* logOf(lines) {
   }
 }
 
-async function log({ client, url, scaled, step }) {
+async function log({ url, scaled, step }) {
   const lines = scaled(1_000_000);
   await step(`import ${figure(lines)} lines`, async () => {
-    const { report } = await client.session('log').import(() => logOf(lines));
+    // Node's fetch stops waiting for an answer after five minutes, and the client's usual retries then wait again.
+    const { report } = await new Anabranch({ url, timeoutMs: 600_000 })
+      .session('log')
+      .import(() => logOf(lines));
     assert.equal(report.added, lines);
   });
   await step('`context`', () => download(`${url}/v1/sessions/log/context`, lines * 100));

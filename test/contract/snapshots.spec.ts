@@ -1,7 +1,7 @@
 // A session that is read from a snapshot must be the same as one that is replayed, whatever happens to the snapshot.
 
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { deleteSession, revisionOf } from '#domain';
@@ -102,7 +102,7 @@ describe.each(Object.entries(LOGS))('snapshots on %s', (_, newLog) => {
           await stop(stores[at]);
           stores[at] = start(options[at]);
         }
-        if (dice.chance(0.03)) await dice.pick(stores).cache.snapshots.drop('all');
+        if (dice.chance(0.03)) await dice.pick(stores).cache.snapshots.erase({});
         const decision = randomDecision(dice, await inMemory.loader.peek('s'), {
           mayDelete: run > 0,
         });
@@ -219,6 +219,39 @@ describe.each(Object.entries(LOGS))('snapshots on %s', (_, newLog) => {
     await stop(slow);
     for (const table of ['snapshots', 'pages', 'keys'])
       expect(await inFile(`SELECT 1 FROM ${table}`)).toEqual([]);
+  });
+
+  test('loads that are far behind share one replay', async () => {
+    const stale = counting(NEVER_SAVES);
+    await fill(stale, 1);
+    const other = start({ file: undefined, ...NEVER_SAVES });
+    await Promise.all(range(2000).map(() => execute(other, 's', ADA, appending([user('a')]))));
+    await Promise.all(range(20).map(() => stale.loader.peek('s')));
+    expect(stale.reads).toBeLessThan(20 * 2000 * 0.6);
+  });
+
+  test('while another process holds the lock, sessions are read from the log, up to a size', async () => {
+    await fill(start());
+    await inFile('DELETE FROM pages');
+    const locker = await connect(file);
+    toClose.push(locker);
+    locker.exec('BEGIN IMMEDIATE');
+    expect(await graphIn(start())).toEqual(await replayed());
+    const small = start({ mostUnsavedBytes: 1 });
+    await expect(
+      small.cache.save(await start({ file: undefined }).loader.head('s')),
+    ).rejects.toMatchObject({ code: 'unavailable' });
+    locker.exec('ROLLBACK');
+  });
+
+  test('a process that keeps its snapshots in another file still erases those in the data folder', async () => {
+    const early = start();
+    await early.loader.peek('s');
+    for (const suffix of ['', '-wal', '-shm']) rmSync(file + suffix);
+    await fill(start());
+    await execute(early, 's', ADA, deleteSession);
+    await early.purger.purge('s');
+    expect(await inFile('SELECT 1 FROM pages')).toEqual([]);
   });
 
   test('a deletion needs no history, and keeps the rules of idempotency keys', async () => {

@@ -3,7 +3,7 @@ import { MergedEntries, OpenCalls, SHARED } from '#domain';
 /** Every session starts with the same empty objects, of which a snapshot may have several copies. */
 const isEmptyConstant = (value) =>
   (value instanceof OpenCalls && value.isEmpty() && value.pending.isEmpty()) ||
-  (value instanceof MergedEntries && value.ranges.isEmpty());
+  (value instanceof MergedEntries && value.ranges.isEmpty() && value.loose.length === 0);
 
 /**
  * All that a session holds, as a list of plain objects in which `{ link: N }` stands for the Nth. So two graphs are equal

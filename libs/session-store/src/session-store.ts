@@ -29,6 +29,7 @@ export interface SessionStore {
 const DEFAULTS = {
   ...PAGE_LIMITS,
   cacheBytes: shareOfHeap(1 / 5, 96),
+  mostUnsavedBytes: shareOfHeap(1 / 3, Infinity),
   saveAfterEvents: 256,
   saveWhenIdleBytes: 256 * 1024,
   idleMs: 250,

@@ -65,8 +65,11 @@ export interface Checkpoint {
 }
 
 /** Whether the entry is, or ever was, on the branch's path. */
-export const isInHistory = ({ name, arrivals }: Branch, entry: Entry): boolean =>
-  entry.branch === name || [...arrivals].some((head) => isOnPath(entry, head));
+export function isInHistory({ name, arrivals }: Branch, entry: Entry): boolean {
+  if (entry.branch === name) return true;
+  for (const head of arrivals) if (isOnPath(entry, head)) return true;
+  return false;
+}
 
 /** The branch's latest move at or before `revision`. */
 export function moveAt(branch: Branch, revision: number): Move | undefined {

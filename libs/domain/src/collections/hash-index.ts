@@ -18,7 +18,8 @@ interface Added<Value> extends IndexRow<Value> {
 
 /**
  * An immutable index from the keys that callers choose, such as message ids, to any number of values. Only the values
- * added since the last snapshot are in memory. Such keys are random, so a tree would be rewritten all over at each snapshot.
+ * added since the last snapshot are in memory, and the others are in a table of the snapshot. Such keys are random, so a
+ * `SortedMap` would have nodes changed all over it, which each save would have to store again.
  */
 export class HashIndex<Value extends Shared> {
   constructor(

@@ -169,6 +169,18 @@ class FilteredMap<Key extends string | number, Value> extends SortedMap<Key, Val
     return value !== undefined && this.passes(value) ? value : undefined;
   }
 
+  override floor(): never {
+    throw new Error('A filtered map has no floor');
+  }
+
+  override set(): never {
+    throw new Error('A filtered map is read-only');
+  }
+
+  override delete(): never {
+    return this.set();
+  }
+
   override *pairs(order?: Order, after?: Key): Generator<Pair<Key, Value>> {
     for (const pair of this.all.pairs(order, after)) if (this.passes(pair.value)) yield pair;
   }

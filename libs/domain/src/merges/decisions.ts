@@ -79,7 +79,7 @@ function checkSize(session: Session, target: Entry, sources: readonly Entry[]): 
       if (fresh.size <= limit) continue;
       throw new Problem(
         'too_large',
-        `The merge would bring more than ${limit} messages, which is the limit. Merge an earlier ref of the source first, such as BRANCH~N, and then the rest.`,
+        `The sources have more than ${limit} messages that the branch lacks, which is the limit for one merge. Merge an earlier ref of the source first, such as BRANCH~N, and then the rest.`,
       );
     }
   }

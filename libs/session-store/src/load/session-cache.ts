@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { revisionOf } from '#domain';
+import { Problem, revisionOf } from '#domain';
 import type { EventLog } from '#event-log';
 import { readHeader } from '../records/envelope.js';
 import { sessionStream } from '../records/streams.js';
@@ -13,6 +13,8 @@ const BYTES_PER_SESSION = 4000;
 export interface CacheOptions extends SnapshotOptions {
   /** The limit on the memory of the objects that no snapshot has yet. */
   readonly cacheBytes: number;
+  /** A session that cannot be saved is refused once it takes this much memory. */
+  readonly mostUnsavedBytes: number;
   /** A session is saved after this many events, which limits the replay after a crash. */
   readonly saveAfterEvents: number;
   /** A session that has this many bytes unsaved is saved once nobody has written to it for `idleMs`. */
@@ -60,7 +62,7 @@ export class SessionCache {
     const { key } = head.session;
     const known = this.inMemory(key);
     const isLater = revisionOf(head.session) > (known ? revisionOf(known.session) : -1);
-    if (head.isOutline || !(isLater || head === known)) return;
+    if (head.isStub || !(isLater || head === known)) return;
     if (isLater) {
       this.heads.set(key, head);
       this.cancelIdleSave(key);
@@ -76,12 +78,14 @@ export class SessionCache {
       if (savedKey === key) await saved.catch(() => undefined);
   }
 
+  /** Whether the process that has just written to a session should save it before it writes again. */
   isDue({ unsaved }: Head): boolean {
     return unsaved.events >= this.options.saveAfterEvents || unsaved.bytes >= MAX_UNSAVED_BYTES;
   }
 
   /** Saves a session, and returns the head to go on with. Undefined means that the session has to be loaded again. */
   save(head: Head): Promise<Head | undefined> {
+    this.cancelIdleSave(head.session.key);
     const saved = this.saveAndReplace(head).finally(() => this.saving.delete(saved));
     this.saving.set(saved, head.session.key);
     return saved;
@@ -96,6 +100,13 @@ export class SessionCache {
     const isReplaced =
       known && saved !== head && revisionOf(known.session) <= revisionOf(head.session);
     if (isReplaced) this.heads.set(key, saved);
+    if (saved === head && head.unsaved.bytes > this.options.mostUnsavedBytes) {
+      this.heads.delete(key);
+      throw new Problem(
+        'unavailable',
+        'The session is too long to be held in memory, and its snapshot cannot be saved. Check that the data folder has room, and try again.',
+      );
+    }
     return saved;
   }
 
@@ -123,7 +134,7 @@ export class SessionCache {
     const { session, hash, snapshot } = head;
     const [record] = await this.log.fetchHeads(sessionStream(session.key), [revisionOf(session)]);
     if (record && readHeader(record.header).frame.hash === hash) return head;
-    if (snapshot) await this.snapshots.drop({ id: snapshot.objects.id });
+    if (snapshot) await this.snapshots.reject(snapshot.objects.id);
     return undefined;
   }
 }

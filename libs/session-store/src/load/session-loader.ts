@@ -16,9 +16,14 @@ import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
 import { emptyHead, headAfter, MAX_UNSAVED_BYTES, type Head } from '../snapshots/head.js';
 import { retryIfSnapshotLost } from '../snapshots/stored-objects.js';
-import { commitsFrom } from './commits.js';
-import { outlineAfter } from './outline.js';
+import { commitsFrom, type StoredCommit } from './commits.js';
+import { stubAfter } from './stub.js';
 import type { SessionCache } from './session-cache.js';
+
+/** A replay counts as long once it has read this much metadata. */
+const LONG_REPLAY_CHARACTERS = 64 * 1024;
+/** The long replays of all sessions share this much memory, so each saves more often when there are many. */
+const LONG_REPLAYS_BYTES = 4 * MAX_UNSAVED_BYTES;
 
 /** The error for a session whose import is incomplete. It could show jobs or side effects as open that later events end. */
 export const stillImporting = (): Problem =>
@@ -35,7 +40,8 @@ export interface SessionReach {
 
 /** Loads a session from the cache, and applies the events that the log has beyond that. */
 export class SessionLoader {
-  private readonly loading = new Map<string, Promise<Head>>();
+  /** The long replays in progress, by key. Other loads of such a session wait, so that they do not each repeat the replay. */
+  private readonly longReplays = new Map<string, Promise<void>>();
 
   constructor(
     private readonly reader: RecordReader,
@@ -70,18 +76,15 @@ export class SessionLoader {
   }
 
   /** The session with every commit that was acknowledged, by any process, before this call. */
-  async current(key: string): Promise<Head> {
-    // Wait for a load in progress, to avoid doing it twice. Then catch up, because it may have missed a commit.
-    if (!this.known(key)) await this.loading.get(key);
-    if (this.known(key)) return this.upToDate(key);
-
-    const load = this.upToDate(key);
-    this.loading.set(key, load);
-    try {
-      return await load;
-    } finally {
-      this.loading.delete(key);
-    }
+  current(key: string): Promise<Head> {
+    return retryIfSnapshotLost(async () => {
+      for (;;) {
+        await this.longReplays.get(key);
+        const start = this.known(key) ?? (await this.cache.onDisk(key)) ?? emptyHead(key);
+        const head = await this.catchUp(start);
+        if (head) return head;
+      }
+    });
   }
 
   /** The session as this process last saw it, or undefined if it is not loaded. */
@@ -89,39 +92,43 @@ export class SessionLoader {
     return this.cache.inMemory(key);
   }
 
-  /** As much of the current session as its deletion needs. Giving an `earlier` outline saves reading those events again. */
-  outline(key: string, request?: KeyedRequest, earlier?: Head): Promise<Head> {
-    return outlineAfter(this.reader, earlier ?? this.known(key) ?? emptyHead(key), request);
+  /** As much of the current session as its deletion needs. Giving an `earlier` stub saves reading those events again. */
+  stub(key: string, request?: KeyedRequest, earlier?: Head): Promise<Head> {
+    return stubAfter(this.reader, earlier ?? this.known(key) ?? emptyHead(key), request);
   }
 
-  private upToDate(key: string): Promise<Head> {
-    return retryIfSnapshotLost(async () => {
-      let head = await this.catchUp(this.known(key) ?? (await this.lastSaved(key)));
-      while (!head) head = await this.catchUp(await this.lastSaved(key));
+  /** Applies the log's later events. Returns undefined if another load has got further, and is the one to go on from. */
+  private async catchUp(start: Head): Promise<Head | undefined> {
+    const { key } = start.session;
+    const commits = commitsFrom(this.reader, sessionStream(key), revisionOf(start.session) + 1);
+    let head: Head | undefined = start;
+    let characters = 0;
+    let endLongReplay: (() => void) | undefined;
+    try {
+      for await (const commit of commits) {
+        characters += commit.characters;
+        if (characters > LONG_REPLAY_CHARACTERS && !endLongReplay) {
+          if (this.longReplays.has(key)) return undefined;
+          this.longReplays.set(key, new Promise((resolve) => (endLongReplay = resolve)));
+        }
+        head = await this.apply(head, commit);
+        if (!head) return undefined;
+      }
       this.cache.remember(head);
       return head;
-    });
-  }
-
-  private async lastSaved(key: string): Promise<Head> {
-    return (await this.cache.onDisk(key)) ?? emptyHead(key);
-  }
-
-  /** Applies the log's later events. Returns undefined if another load has saved the session, and is now the one to go on from. */
-  private async catchUp(known: Head): Promise<Head | undefined> {
-    const stream = sessionStream(known.session.key);
-    let head = known;
-    for await (const commit of commitsFrom(this.reader, stream, revisionOf(known.session) + 1)) {
-      const { events, request, characters } = commit;
-      if (head.snapshot && events[0]?.type === 'SessionDeleted')
-        await this.cache.snapshots.drop({ id: head.snapshot.objects.id });
-      const session = evolveCommit(head.session, events, request);
-      head = headAfter(head, { ...commit, session }, events, characters);
-      if (head.unsaved.bytes < MAX_UNSAVED_BYTES) continue;
-      const saved = await this.cache.save(head);
-      if (!saved) return undefined;
-      head = saved;
+    } finally {
+      if (endLongReplay) this.longReplays.delete(key);
+      endLongReplay?.();
     }
-    return head;
+  }
+
+  private async apply(before: Head, commit: StoredCommit): Promise<Head | undefined> {
+    const { events, request, characters } = commit;
+    if (before.snapshot && events[0]?.type === 'SessionDeleted')
+      await this.cache.snapshots.reject(before.snapshot.objects.id);
+    const session = evolveCommit(before.session, events, request);
+    const head = headAfter(before, { ...commit, session }, events, characters);
+    const room = Math.min(MAX_UNSAVED_BYTES, LONG_REPLAYS_BYTES / this.longReplays.size);
+    return head.unsaved.bytes < room ? head : this.cache.save(head);
   }
 }

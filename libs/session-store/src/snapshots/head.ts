@@ -9,14 +9,14 @@ export interface Head {
   /** Set while only part of a bundle has been imported. */
   readonly isPartial?: true;
   /** Set if the session lacks its history, and can only be deleted. */
-  readonly isOutline?: true;
-  /** The snapshot that the session was read from, and the number of objects that it had then. */
+  readonly isStub?: true;
+  /** The snapshot that the session was read from, and its `size` at that time. */
   readonly snapshot?: { readonly objects: StoredObjects; readonly size: number };
   /** The events since that snapshot, and an estimate of the memory that their objects take. */
   readonly unsaved: { readonly events: number; readonly bytes: number };
 }
 
-/** A session is saved before it takes more memory than this. */
+/** A session is saved after the command with which its unsaved objects reach this size. */
 export const MAX_UNSAVED_BYTES = 8 * 2 ** 20;
 
 export const NOTHING_UNSAVED = { events: 0, bytes: 0 };

@@ -46,7 +46,7 @@ function* pagesOf(
 
 /** Encodes the objects of a session that its snapshot lacks. */
 export async function additionOf({ session, hash, isPartial, snapshot }: Head): Promise<Addition> {
-  // Address 0 is never used, and each save skips one more. So two saves never have the same size, and the size
+  // Each save skips one address, so that it raises the snapshot's size even if it adds no object. The size then
   // tells whether another process has saved since.
   const start = (snapshot?.size ?? 0) + 1;
   const added: Shared[] = [];

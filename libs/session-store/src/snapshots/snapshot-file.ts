@@ -2,7 +2,7 @@
 // index rows, and replaces the root. So a reader that has an older root can go on using it.
 
 import { hash } from 'node:crypto';
-import { rm } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { deflateSync, inflateSync } from 'node:zlib';
 import { Database, isDamaged } from '#sqlite';
@@ -11,7 +11,7 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS snapshots (
     id INTEGER PRIMARY KEY,
     name TEXT UNIQUE, -- NULL once the snapshot is dropped, until its rows have been deleted
-    size INTEGER NOT NULL, -- the number of objects
+    size INTEGER NOT NULL, -- above every address in use, and raised by each save
     root BLOB NOT NULL
   ) STRICT;
   CREATE TABLE IF NOT EXISTS pages (
@@ -38,6 +38,14 @@ const ROWS_PER_DELETION = 500;
 
 export type IndexName = 'entriesByMessageId' | 'receipts';
 
+/** Selects the snapshots that match all the fields that are given. */
+export interface Selection {
+  readonly id?: number;
+  readonly name?: string;
+  readonly exceptId?: number;
+}
+
+/** A snapshot's root is the session object itself, from which all its other objects are reached. */
 export interface StoredRoot {
   readonly id: number;
   readonly size: number;
@@ -83,9 +91,9 @@ async function openDatabase(path: string): Promise<Database> {
   }
 }
 
-export async function removeFile(path: string): Promise<void> {
+export function removeFile(path: string): void {
   if (path === TEMPORARY) return;
-  for (const suffix of ['', '-wal', '-shm']) await rm(path + suffix, { force: true });
+  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
 }
 
 export class SnapshotFile {
@@ -95,7 +103,7 @@ export class SnapshotFile {
   static async open(path: string): Promise<SnapshotFile> {
     const database = await openDatabase(path).catch(async (error: unknown) => {
       if (!isDamaged(error)) throw error;
-      await removeFile(path);
+      removeFile(path);
       return openDatabase(path);
     });
     return new SnapshotFile(database);
@@ -158,15 +166,13 @@ export class SnapshotFile {
     });
   }
 
-  /** Drops the snapshot with this name or id or, with neither, all snapshots. */
-  async drop(which: { name: string } | { id: number } | 'all'): Promise<void> {
+  async drop({ id, name, exceptId }: Selection): Promise<void> {
     const { database } = this;
-    const update = 'UPDATE snapshots SET name = NULL';
-    await database.transaction(() => {
-      if (which === 'all') database.sql(update).run();
-      else if ('id' in which) database.sql(`${update} WHERE id = ?`).run(which.id);
-      else database.sql(`${update} WHERE name = ?`).run(which.name);
-    });
+    const update = `
+      UPDATE snapshots SET name = NULL
+      WHERE ${id === undefined ? '' : 'id = ? AND'} ${name === undefined ? '' : 'name = ? AND'} id IS NOT ?`;
+    const values = [id, name].filter((value) => value !== undefined);
+    await database.transaction(() => database.sql(update).run(...values, exceptId ?? null));
     let hasDeleted = false;
     while (await database.transaction(() => this.deleteSomeDropped())) {
       hasDeleted = true;

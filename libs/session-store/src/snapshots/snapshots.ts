@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Problem } from '#domain';
@@ -5,7 +6,7 @@ import { isDamaged, outsideCauseOf } from '#sqlite';
 import type { Head } from './head.js';
 import { PAGE_LIMITS, PageCache, type PageLimits } from './page-cache.js';
 import { additionOf, headOf } from './session-codec.js';
-import { removeFile, SnapshotFile, TEMPORARY } from './snapshot-file.js';
+import { removeFile, SnapshotFile, TEMPORARY, type Selection } from './snapshot-file.js';
 import { StoredObjects } from './stored-objects.js';
 
 /** After a save has failed, as on a full disk, no other is tried for this long. */
@@ -24,8 +25,10 @@ export interface SnapshotOptions extends PageLimits {
 export class Snapshots {
   private readonly cache: PageCache;
   private file: Promise<SnapshotFile> | undefined;
-  /** The removal of snapshots that were found to be unreadable. */
-  private repairing: Promise<void> = Promise.resolve();
+  /** The ids of the snapshots that must not be used, and that are not known to have been dropped yet. */
+  private readonly rejected = new Set<number>();
+  /** The removal of what cannot be used, one step after the other. It never fails. */
+  private cleaning: Promise<void> = Promise.resolve();
   private pausedUntil = 0;
 
   constructor(private readonly options: SnapshotOptions) {
@@ -34,16 +37,19 @@ export class Snapshots {
 
   /** Returns the session as it was last saved. The caller has to check that the log still has that history. */
   async open(name: string): Promise<Head | undefined> {
-    await this.repairing;
+    await this.cleaning;
     const opening = this.opened();
     try {
       const file = await opening;
       const root = await file.rootOf(name);
-      const head = root && headOf(root, this.objectsOf(root.id, file, opening));
-      if (root && !head) await file.drop({ id: root.id });
+      if (!root) return undefined;
+      const isUsable = !this.rejected.has(root.id);
+      const head = isUsable ? headOf(root, this.objectsOf(root.id, file, opening)) : undefined;
+      if (!head) await this.reject(root.id);
       return head;
     } catch (error) {
-      await this.repair(opening, { name }, error);
+      this.options.onFailure(error);
+      await this.clean(() => (isDamaged(error) ? this.discard(opening) : this.drop({ name })));
       return undefined;
     }
   }
@@ -62,34 +68,46 @@ export class Snapshots {
       return headOf(addition, head.snapshot?.objects ?? this.objectsOf(addition.id, file, opening));
     } catch (error) {
       this.pausedUntil = Date.now() + PAUSE_MS;
-      if (isDamaged(error)) await this.repair(opening, { name }, error);
-      else this.options.onFailure(error);
+      this.options.onFailure(error);
+      if (isDamaged(error)) await this.clean(() => this.discard(opening));
       return head;
     }
   }
 
-  /** Throws if the snapshot may still be on disk. */
-  async drop(which: Parameters<SnapshotFile['drop']>[0]): Promise<void> {
-    const opening = this.opened();
-    await (await opening).drop(which).catch(async (error: unknown) => {
-      if (isDamaged(error)) return this.discard(opening);
-      const cause = outsideCauseOf(error) ?? (error as Error).message;
-      throw new Problem('unavailable', `The file of snapshots cannot be written: ${cause}.`);
+  /** Stops using a snapshot, and drops it if the file can be written. It never fails, since a read needs no snapshot. */
+  reject(id: number): Promise<void> {
+    this.rejected.add(id);
+    return this.clean(async () => {
+      await this.drop({ id });
+      this.rejected.delete(id);
     });
   }
 
+  /** Drops snapshots, and throws if they may still be on disk. */
+  async erase(which: Selection): Promise<void> {
+    const { file: path } = this.options;
+    try {
+      await this.drop(which);
+      // The file in use may be a temporary one, or one that another process has replaced, so the path is opened afresh.
+      if (path === undefined || !existsSync(path)) return;
+      const file = await SnapshotFile.open(path);
+      await file.drop(which).finally(() => file.close());
+    } catch (error) {
+      const cause = outsideCauseOf(error) ?? (error as Error).message;
+      throw new Problem('unavailable', `The file of snapshots cannot be written: ${cause}.`);
+    }
+  }
+
   async close(): Promise<void> {
-    await this.repairing;
+    await this.cleaning;
     (await this.file?.catch(() => undefined))?.close();
   }
 
   private objectsOf(id: number, file: SnapshotFile, opening: Promise<SnapshotFile>): StoredObjects {
-    return new StoredObjects(
-      id,
-      file,
-      this.cache,
-      (cause) => void this.repair(opening, { id }, cause),
-    );
+    return new StoredObjects(id, file, this.cache, (cause) => {
+      this.options.onFailure(cause);
+      void (isDamaged(cause) ? this.clean(() => this.discard(opening)) : this.reject(id));
+    });
   }
 
   /** Opens the file at its first use. If that fails, as in a read-only folder, a temporary file takes its place. */
@@ -103,22 +121,23 @@ export class Snapshots {
       }));
   }
 
-  /** Drops a snapshot that cannot be read or, if SQLite finds the file itself damaged, the whole file. */
-  private repair(
-    opening: Promise<SnapshotFile>,
-    which: { name: string } | { id: number },
-    cause: unknown,
-  ): Promise<void> {
-    this.options.onFailure(cause);
-    return (this.repairing = this.repairing
-      .then(() => (isDamaged(cause) ? this.discard(opening) : this.drop(which)))
-      .catch(this.options.onFailure));
+  private clean(step: () => Promise<void>): Promise<void> {
+    return (this.cleaning = this.cleaning.then(step).catch(this.options.onFailure));
   }
 
+  private async drop(which: Selection): Promise<void> {
+    const opening = this.opened();
+    await (await opening).drop(which).catch((error: unknown) => {
+      if (isDamaged(error)) return this.discard(opening);
+      throw error;
+    });
+  }
+
+  /** Removes a file that SQLite has found damaged, unless that has been done already. The next use makes a new one. */
   private async discard(opening: Promise<SnapshotFile>): Promise<void> {
     const file = await opening;
-    await removeFile(this.options.file ?? TEMPORARY);
     if (this.file !== opening) return;
+    removeFile(this.options.file ?? TEMPORARY);
     this.file = undefined;
     file.close();
   }

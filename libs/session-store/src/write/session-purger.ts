@@ -17,7 +17,7 @@ export class SessionPurger {
   /** Removes a deleted session's records. It is safe to repeat, and must be repeated if a crash interrupts it. */
   async purge(key: string): Promise<void> {
     try {
-      const { deletions } = (await this.loader.outline(key)).session;
+      const { deletions } = (await this.loader.stub(key)).session;
       const last = deletions.at(-1);
       if (!last) return;
       for (const incarnation of deletions.keys()) {
@@ -26,8 +26,8 @@ export class SessionPurger {
       }
       await this.log.truncate(sessionStream(key), last.revision);
       // The snapshot goes last. A process that saves one after this then finds that the log lacks its events, and drops it.
-      const isOfNewSession = (await this.cache.onDisk(key)) !== undefined;
-      if (!isOfNewSession) await this.cache.snapshots.drop({ name: sessionStream(key) });
+      const ofNewSession = (await this.cache.onDisk(key))?.snapshot?.objects.id;
+      await this.cache.snapshots.erase({ name: sessionStream(key), exceptId: ofNewSession });
     } catch (error) {
       throw toProblem(error);
     }

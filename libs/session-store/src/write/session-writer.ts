@@ -60,8 +60,8 @@ interface QueuedCommand extends Pick<Circumstances, 'texts'>, Omit<Sender, 'key'
   readonly reject: (error: unknown) => void;
   readonly overflow: OverflowChunks;
   conflictingSince?: number;
-  /** For a deletion: the outline of the session that its last try was decided on. */
-  outline?: Head;
+  /** For a deletion: the stub of the session that its last try was decided on. */
+  stub?: Head;
 }
 
 export interface WriterOptions {
@@ -109,16 +109,21 @@ export class SessionWriter {
     answer: (result: Executed) => Answer | Promise<Answer>,
   ): Promise<Answer> {
     checkSessionKey(sender.key);
-    const run = (): Promise<Executed | Retry> =>
-      retryIfSnapshotLost(() => this.decideWithBodies(sender, decision)).catch(rethrowAsProblem);
+    const run = (deciding: Decision): Promise<Executed | Retry> =>
+      retryIfSnapshotLost(() => this.decideWithBodies(sender, deciding)).catch(rethrowAsProblem);
     const answerTo = async (result: Executed | Retry): Promise<Answer> =>
       answer('receipt' in result ? await this.originalResult(result) : result);
 
-    const result = await run();
+    const refuse = (): never => {
+      throw sessionNotFound(sender.key);
+    };
+
+    const result = await run(decision);
     try {
       return await answerTo(result).catch((error: unknown) => {
-        // With an idempotency key, running the command again stores nothing, and gives its result on a replayed session.
-        if (error instanceof SnapshotLost && sender.caller.request) return run().then(answerTo);
+        // The idempotency key finds the stored result in a replayed session. If it does not, the session has been deleted.
+        const isKeyed = sender.caller.request && ('receipt' in result || result.isStored);
+        if (error instanceof SnapshotLost && isKeyed) return run(refuse).then(answerTo);
         throw error;
       });
     } catch (error) {
@@ -166,8 +171,9 @@ export class SessionWriter {
     this.queues.set(key, queue);
     const backoff = new WriterBackoff(this.loader.known(key));
     while (queue.length > 0) {
-      // The number of commands at the front of the queue that a failure would affect.
-      let atStake = queue.length;
+      // The number of commands at the front of the queue that a failure would affect. A deletion needs no load, so it is spared.
+      const deletionAt = queue.findIndex(({ isDeletion }) => isDeletion);
+      let atStake = deletionAt === -1 ? queue.length : Math.max(1, deletionAt);
       try {
         const batch = await this.nextBatch(key, queue, backoff);
         atStake = batch.settlers.length;
@@ -207,8 +213,8 @@ export class SessionWriter {
     await this.cache.beforeWrite(key);
     const [first] = queue;
     if (first?.isDeletion) {
-      first.outline = await this.loader.outline(key, first.caller.request, first.outline);
-      return this.decideBatch(first.outline, [first]);
+      first.stub = await this.loader.stub(key, first.caller.request, first.stub);
+      return this.decideBatch(first.stub, [first]);
     }
     const known = this.loader.known(key);
     if (backoff.beginRound(known) && known) {

@@ -53,7 +53,7 @@ export class RebuildProjectionsHandler implements ICommandHandler<RebuildProject
 
   async execute(): Promise<void> {
     await this.windows?.clear();
-    await this.sessions.snapshots.drop('all');
+    await this.sessions.snapshots.erase({});
     await this.catalog.clear();
   }
 }

@@ -1,12 +1,32 @@
-// An "outline" is as much of a session as its deletion needs: whether it exists, the key's earlier deletions, and where
+// A "stub" is as much of a session as its deletion needs: whether it exists, the key's earlier deletions, and where
 // its stream ends. Making one replays no history, so a session can be deleted however large or damaged it is.
 
-import { evolveCommit, revisionOf, stampOf, withReceipt, type KeyedRequest } from '#domain';
+import {
+  evolveCommit,
+  isoTime,
+  revisionOf,
+  stampOf,
+  withReceipt,
+  type KeyedRequest,
+  type SessionEvent,
+} from '#domain';
 import { LogError, type RecordHead } from '#event-log';
-import { FILLER, readHeader, type Envelope } from '../records/envelope.js';
+import { FILLER, NO_HASH, type Envelope } from '../records/envelope.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
 import type { Head } from '../snapshots/head.js';
+
+/** Finds a record's hash without parsing its header, which may be damaged. */
+const HASH = /^\{"hash":"(\w*)"/;
+
+/** Stands in for a session's first event when that is damaged. The records after it show that the session exists. */
+const creationOf = (key: string, revision: number): SessionEvent => ({
+  type: 'SessionCreated',
+  revision,
+  time: isoTime(0),
+  actor: { id: '', verified: false },
+  data: { key, format: '' },
+});
 
 function eventIfReadable(reader: RecordReader, record: RecordHead): Promise<Envelope | undefined> {
   return reader.decode(record).then(
@@ -18,8 +38,8 @@ function eventIfReadable(reader: RecordReader, record: RecordHead): Promise<Enve
   );
 }
 
-/** Brings a head or an earlier outline up to date. It also notes whether the idempotency key of `request` has been used. */
-export async function outlineAfter(
+/** Brings a head or an earlier stub up to date. It also notes whether the idempotency key of `request` has been used. */
+export async function stubAfter(
   reader: RecordReader,
   known: Head,
   request?: KeyedRequest,
@@ -38,8 +58,10 @@ export async function outlineAfter(
       const event = mayMatter ? await eventIfReadable(reader, record) : undefined;
       if (event?.type === 'SessionCreated' || event?.type === 'SessionDeleted') {
         session = evolveCommit(session, [event], event.request);
-      } else if (request && event?.request?.key === request.key && session.details) {
-        // The event's data is left out, because it names branches and jobs that an outline lacks.
+      } else if (!session.details) {
+        session = evolveCommit(session, [creationOf(session.key, record.revision)]);
+      } else if (request && event?.request?.key === request.key) {
+        // The event's data is left out, because it names branches and jobs that a stub lacks.
         const events = [{ ...event, data: {} } as Envelope];
         session = withReceipt(
           { session: { ...session, last: stampOf(event) }, events },
@@ -53,7 +75,7 @@ export async function outlineAfter(
   return {
     ...known,
     session: { ...session, last: stamp && { ...stampOf(stamp), revision: last.revision } },
-    hash: readHeader(last.header).frame.hash,
-    isOutline: true,
+    hash: HASH.exec(last.header)?.[1] ?? NO_HASH,
+    isStub: true,
   };
 }
