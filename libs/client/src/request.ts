@@ -10,6 +10,8 @@ export interface Call {
   readonly body?: object;
   readonly idempotencyKey?: string;
   readonly accept?: string;
+  /** It is sent as a header, because a server of an earlier release refuses a query parameter that it does not know. */
+  readonly afterHash?: string;
   /** How long the server may take on purpose, as in a long poll. It is added to the timeout. */
   readonly waitMs?: number;
 }
@@ -66,7 +68,7 @@ export function pathOf({ path, query = {} }: Call): string {
 }
 
 export function initOf(
-  { method, body, idempotencyKey, accept }: Call,
+  { method, body, idempotencyKey, accept, afterHash }: Call,
   { actor, token }: { actor?: string; token?: string },
   upload: Upload,
 ): RequestInit {
@@ -77,6 +79,7 @@ export function initOf(
   if (idempotencyKey !== undefined) {
     headers['idempotency-key'] = headerValue('An idempotency key', idempotencyKey);
   }
+  if (afterHash !== undefined) headers['anabranch-after-hash'] = headerValue('A hash', afterHash);
   if (!body) return { method, headers };
   const isFile = body instanceof Uint8Array || typeof body === 'function';
   headers['content-type'] = isFile ? 'application/octet-stream' : 'application/json';

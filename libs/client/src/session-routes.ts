@@ -1,5 +1,6 @@
 import type { Answer } from '#contract';
 import type { Exact } from './exact.js';
+import { followEvents } from './live-events.js';
 import type { Call } from './request.js';
 import type { Transport } from './transport.js';
 import type {
@@ -298,17 +299,8 @@ export class SessionRoutes {
    * It reconnects after a restart or failover, and ends when you leave the loop or abort the signal.
    * It throws `history_changed` if the server has gone back to a backup that lacks the last event.
    */
-  async *events({ signal, ...query }: FollowOptions = {}): AsyncGenerator<LogEvent, void> {
-    const next = (): Call => ({ method: 'GET', path: this.path(['events']), query });
-    const onOpen = (headers?: Headers): void => {
-      const afterHash = headers?.get('anabranch-after-hash');
-      if (afterHash) Object.assign(query, { afterHash });
-    };
-    for await (const data of this.transport.follow(next, onOpen, signal)) {
-      const event = data as LogEvent;
-      Object.assign(query, { after: event.revision, afterHash: event.hash });
-      yield event;
-    }
+  async *events(options: FollowOptions = {}): AsyncGenerator<LogEvent, void> {
+    yield* followEvents(this.transport, this.path(['events']), options);
   }
 
   /** Has the server check the hash chain of the session's events, and every stored message. */

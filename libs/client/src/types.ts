@@ -98,6 +98,8 @@ interface EventFilter extends Readonly<Omit<Api.EventFilter, 'type'>> {
 
 export type LogFilter = EventFilter & Paging;
 
-export interface FollowOptions extends EventFilter, Readonly<Pick<Api.FollowQuery, 'afterHash'>> {
+export interface FollowOptions extends EventFilter {
+  /** The `hash` of the event at `after`. If the session has lost that event to a restored backup, the error is `history_changed`. */
+  readonly afterHash?: string;
   readonly signal?: AbortSignal;
 }

@@ -97,7 +97,27 @@ test('a session that is not there, and a revision that has not happened, are ref
     code: 'session_not_found',
   });
   const ahead = follow(reader.url, await started(), { after: 2 });
-  await expect(ahead.after(1)).rejects.toMatchObject({ code: 'invalid_request' });
+  await expect(ahead.after(1)).rejects.toMatchObject({
+    code: 'invalid_request',
+    facts: { revision: 1 },
+  });
+});
+
+test('a follower resumes with no query parameter that an earlier release would refuse', async () => {
+  const session = await started();
+  const [first] = await session.all('log');
+  const sent = [];
+  const client = new Anabranch({
+    url: reader.url,
+    fetch: (url, init) => {
+      sent.push([new URL(url).search, init.headers['anabranch-after-hash']]);
+      return fetch(url, init);
+    },
+  });
+  const events = client.session(session.key).events({ after: 0, afterHash: first.hash });
+  expect((await events.next()).value).toMatchObject({ revision: 1 });
+  await events.return();
+  expect(sent).toEqual([['?after=0', first.hash]]);
 });
 
 test('a reader that has stopped reading is dropped, and writers carry on', async () => {

@@ -15,6 +15,11 @@ function onVisibility(onChange: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', onChange);
 }
 
+/** A server that refuses to follow from a revision that it has not reached gives its own `revision` as a fact. */
+const isLostHistory = (error: unknown): boolean =>
+  hasCode(error, 'history_changed') ||
+  (hasCode(error, 'invalid_request') && error.facts.revision !== undefined);
+
 interface Following {
   readonly deletion: LogEvent | undefined;
   /** True if the server has gone back to a backup, so that cached entries and events may no longer exist. */
@@ -58,9 +63,7 @@ export function useFollowing(session: Session, from: number | undefined): Follow
     void (async () => {
       while (!stop.signal.aborted) {
         await follow().catch((error: unknown) => {
-          // The only request that can be invalid here is one for a revision that the session no longer has.
-          if (hasCode(error, 'history_changed') || hasCode(error, 'invalid_request'))
-            setHasHistoryChanged(true);
+          if (isLostHistory(error)) setHasHistoryChanged(true);
           // On an error such as an expired token, refresh the queries: they fail in the same way, and display it.
           else refresh();
         });

@@ -62,9 +62,7 @@ export class EventFilter {
 }
 
 export class FollowQuery extends EventFilter {
-  /** The `hash` of the event at `after`. If the session has lost that event to a restored backup, the answer is `history_changed`. */
-  @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) afterHash?: string;
-  /** Make each event's id `REVISION:HASH`, so that `Last-Event-ID` carries `afterHash` too. */
+  /** Make each event's id `REVISION:HASH`, so that `Last-Event-ID` carries the hash too. */
   @IsBoolean() hashInId = false;
 }
 

@@ -12,7 +12,13 @@ export interface LiveEvents {
   readonly pages: (signal: AbortSignal) => AsyncGenerator<Answer<'Event'>[]>;
 }
 
-export class FollowLog extends SessionQuery<FollowQuery, LiveEvents> {}
+/** Where a follower resumes: the revision of the last event that it has seen, and that event's hash if it has one. */
+export interface Place {
+  readonly after?: number;
+  readonly afterHash?: string;
+}
+
+export class FollowLog extends SessionQuery<FollowQuery & Place, LiveEvents> {}
 
 @QueryHandler(FollowLog)
 export class FollowLogHandler implements IQueryHandler<FollowLog> {
@@ -33,6 +39,7 @@ export class FollowLogHandler implements IQueryHandler<FollowLog> {
       throw new Problem(
         'invalid_request',
         `Revision ${after} has not happened: the session is at ${revisionOf(session)}. Follow it from an earlier one.`,
+        { revision: revisionOf(session) },
       );
     }
     const from = Math.max(after + 1, session.deletions.at(-1)?.revision ?? 0);
@@ -51,13 +58,13 @@ export class FollowLogHandler implements IQueryHandler<FollowLog> {
   /** Finds the event at the revision `after`, and checks that it is the one that the follower has seen. */
   private async lastSeen(
     key: string,
-    { after: revision, afterHash }: FollowQuery,
+    { after: revision, afterHash }: Place,
   ): Promise<SeenEvent | undefined> {
     if (revision === undefined) {
       if (afterHash === undefined) return undefined;
       throw new Problem(
         'invalid_request',
-        '"afterHash" needs "after": the revision of that event.',
+        'Anabranch-After-Hash needs "after": the revision of that event.',
       );
     }
     if (afterHash !== undefined) {
