@@ -1,11 +1,12 @@
 // A session's first write stores its chunks, and then its writer dies or stalls before it appends the events.
 
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { user } from '../support/messages.js';
 import { LARGE } from './simulation/commands.js';
 import { inWorld } from './simulation/world.js';
 
 const HOUR_MS = 3_600_000;
+const FILE = { 'content-type': 'application/octet-stream' };
 
 const isChunk = ({ method, args }) => method === 'append' && args[0].startsWith('chunks-');
 const isEvent = ({ method, args }) => method === 'append' && args[0].startsWith('session-');
@@ -61,6 +62,7 @@ test('without a server, they are removed by a command that lists sessions', () =
     const command = await world.start({ sweeps: false });
     await command.api.get('/v1/sessions');
     await command.app.close();
+    world.living.delete(command);
     expect(world.log.holds('large large')).toBe(false);
   }));
 
@@ -113,3 +115,49 @@ test.each([
     expect((await session.get('verify')).ok).toBe(true);
   }),
 );
+
+describe.each([
+  ['a new key', 0],
+  ['a key that was deleted twice', 2],
+])('a bundle of %s, whose import dies after its first chunks', (_, deletions) => {
+  async function failedImport(world) {
+    const server = await world.start();
+    const source = server.api.session('source');
+    for (let at = 0; at < deletions; at++) {
+      await source.append([user('earlier')]);
+      await source.call('DELETE', '');
+    }
+    await source.append([user(LARGE)]);
+    const bundle = Buffer.from((await source.send('GET', 'export?format=anabranch')).text);
+    await source.call('DELETE', '');
+    expect(world.log.holds('large large')).toBe(false);
+
+    const writer = await world.start({ sweeps: false });
+    let hasChunks = false;
+    world.network.faultOf = (call) => {
+      if (call.instance !== writer) return undefined;
+      hasChunks ||= isChunk(call);
+      return hasChunks && isEvent(call) ? 'crash before' : undefined;
+    };
+    await writer.api.session('s').send('POST', 'import', bundle, FILE);
+    expect([writer.isDead, world.log.holds('large large')]).toEqual([true, true]);
+    return { server, bundle, session: server.api.session('s') };
+  }
+
+  test('can be imported again after an hour', () =>
+    inWorld(async (world) => {
+      const { server, bundle, session } = await failedImport(world);
+      await anHourLater(world, server);
+      expect((await session.send('POST', 'import', bundle, FILE)).status).toBe(200);
+      expect((await session.contents())[0] === LARGE).toBe(true);
+      expect((await session.get('verify')).ok).toBe(true);
+    }));
+
+  test('loses them when a session with that key is next deleted', () =>
+    inWorld(async (world) => {
+      const { session } = await failedImport(world);
+      await session.append([user('another')]);
+      await session.call('DELETE', '');
+      expect(world.log.holds('large large')).toBe(false);
+    }));
+});

@@ -13,7 +13,7 @@ import { LogError, type EventLog, type NewRecord } from '#event-log';
 import type { SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf, type Draft } from '../records/commit-records.js';
-import { FILLER, readHeader } from '../records/envelope.js';
+import { FILLER, readHeader, type ChunkRef } from '../records/envelope.js';
 import { appendReliably } from '../records/reliable-append.js';
 import { sessionStream } from '../records/streams.js';
 import type { Head } from '../snapshots/head.js';
@@ -125,7 +125,17 @@ export class BundleImporter {
 
     let stored = storedRevision === -1 ? await this.fillUpTo(stream, header.first) : storedRevision;
     let [command, batch, bytes] = [[] as Draft[], [] as NewRecord[], 0];
-    const overflow = new OverflowChunks(this.chunks);
+    const flush = async (): Promise<void> => {
+      if (batch.length > 0) stored = await this.append(stream, stored, batch);
+      [batch, bytes] = [[], 0];
+    };
+    // A sweep would discard the chunks by deleting the key, and a failed import could then never be repeated.
+    const overflow = new OverflowChunks(this.chunks, { discardable: false });
+    const storeChunks = async (content: Uint8Array): Promise<ChunkRef> => {
+      // The batch may hold the bundle's deletion. Until that is stored, no purge of the key reaches the chunks' stream.
+      await flush();
+      return overflow.store(session, content);
+    };
     try {
       for await (const line of (await openBundle(lines())).events) {
         if (line.revision === storedRevision && line.hash !== head.hash) throw keyIsTaken(head);
@@ -140,13 +150,11 @@ export class BundleImporter {
           const { events } = decide(session, decision, closing.caller, circumstances);
           command = command.concat(draftsOf(events, undefined, header.hash));
         }
-        const commit = await recordsOf(command, (content) => overflow.store(session, content));
+        const commit = await recordsOf(command, storeChunks);
         // If large data went to the separate chunk stream, append now: a deletion cannot find chunks that no event refers to.
         const hasChunks = command.some(({ frame }) => frame.payload ?? frame.envelope);
         [command, batch, bytes] = [[], batch.concat(commit.records), bytes + commit.bytes];
-        if (!isLast && !hasChunks && bytes <= MAX_COMMIT_BYTES) continue;
-        stored = await this.append(stream, stored, batch);
-        [batch, bytes] = [[], 0];
+        if (isLast || hasChunks || bytes > MAX_COMMIT_BYTES) await flush();
       }
     } catch (error) {
       if (error instanceof AppendConflict)

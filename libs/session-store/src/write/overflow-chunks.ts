@@ -8,14 +8,18 @@ export class OverflowChunks {
   private readonly stored = new Map<string, ChunkRef>();
   private readonly incarnations = new Set<number>();
 
-  constructor(private readonly chunks: Chunks) {}
+  /** Chunks that are `discardable` name their key, so that a sweep can delete the key if no session is created. */
+  constructor(
+    private readonly chunks: Chunks,
+    private readonly options = { discardable: true },
+  ) {}
 
   /** Stores the bytes, unless an earlier try of this command has stored them already. */
   async store({ key, deletions }: Session, content: Uint8Array): Promise<ChunkRef> {
     const incarnation = deletions.length;
     const name = `${incarnation} ${sha256(content)}`;
     this.incarnations.add(incarnation);
-    const owner = { key, incarnation, time: Date.now() };
+    const owner = this.options.discardable ? { key, incarnation, time: Date.now() } : undefined;
     const ref =
       this.stored.get(name) ??
       (await this.chunks.write(chunkStream(key, incarnation), content, owner));
