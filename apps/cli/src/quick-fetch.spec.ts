@@ -32,6 +32,14 @@ test('text beyond ASCII arrives as it was sent, in headers and in bodies', async
   expect(await append(client)).toMatchObject({ actor: 'Zoë 李', messages: [message] });
 });
 
+test('a request has the User-Agent and Accept that `fetch` sends', async () => {
+  const client = await clientOf(({ headers }, response) =>
+    response.end(JSON.stringify({ agent: headers['user-agent'], accept: headers.accept })),
+  );
+  const fetched = await fetch(`http://127.0.0.1:${server.address().port}`);
+  expect(JSON.stringify(await append(client))).toBe(await fetched.text());
+});
+
 test('a redirect is followed', async () => {
   const client = await clientOf((request, response) =>
     request.url === '/moved'

@@ -8,9 +8,15 @@ import type { ClientOptions } from '#client';
 /** The same limit as that of `fetch`. */
 const CONNECT_TIMEOUT_MS = 10_000;
 
+/** `fetch` sends these too, and some firewalls refuse a request without them. */
+const DEFAULT_HEADERS = { 'user-agent': 'node', accept: '*/*' };
+
 async function send(url: string, init: RequestInit, body?: Buffer): Promise<IncomingMessage> {
   const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'));
-  const headers = { ...(init.headers as Record<string, string>) };
+  const headers: Record<string, string> = {
+    ...DEFAULT_HEADERS,
+    ...(init.headers as Record<string, string>),
+  };
   if (body) headers['content-length'] = String(body.length);
   const { method, signal } = init;
   const options = { method, headers, signal: signal ?? undefined, timeout: CONNECT_TIMEOUT_MS };
