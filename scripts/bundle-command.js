@@ -92,7 +92,8 @@ await bundle(
         keepNames: true,
         comments: false,
         strict: true,
-        // A chunk that is all ASCII is decoded three times as fast. Some of our own code cannot be escaped.
+        // A chunk that is all ASCII is decoded three times as fast. Escapes would change a `String.raw` template,
+        // so other characters stay in those, and a chunk that has one is decoded at the usual speed.
         charset: 'ascii',
         codeSplitting: { groups: [{ name: 'nest', test: /node_modules[\\/]@nestjs[\\/]/ }] },
       },

@@ -36,7 +36,7 @@ export interface EventPage {
 const withImportedKey = ({ event, frame: { key } }: StoredEvent): Envelope =>
   key === undefined ? event : ({ ...event, data: { ...event.data, key } } as Envelope);
 
-/** Returns at least the size of a record's event, without reading the event's chunks. */
+/** Estimates the size of a record's event. An event that is stored in chunks is not read: each chunk counts as full. */
 function eventBytes({ stream, header }: FeedRecord): number {
   // An envelope that is in chunks leaves the header's second line empty.
   if (!stream.startsWith(SESSION_STREAMS) || !header.endsWith('\n')) return header.length;
@@ -106,7 +106,7 @@ export class EventFeed {
         await nextTurn();
         continue;
       }
-      // Reads that hold nothing of a session say nothing of the size of the next events, so growth is gradual.
+      // The limit grows by only a quarter, because a small read may have held just chunks, with large events to follow.
       if (!isFull() && size < BYTES_PER_PAGE / 2)
         this.recordsPerRead = Math.min(limit + Math.ceil(limit / 4), MAX_RECORDS_PER_READ);
 

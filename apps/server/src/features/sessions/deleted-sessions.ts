@@ -9,22 +9,22 @@ import { Settings } from '../../platform/settings/settings.js';
 import { DiscardWrite } from './discard-write.command.js';
 
 const MAX_WAIT_MS = 2000;
-/** A large write that has created no session after this long is taken to have been cut short by a crash. */
+/** A large write that has created no session after this long is taken to have failed. */
 const ABANDONED_AFTER_MS = 3_600_000;
 
 /** Returns whether the work succeeded. A failure is only logged, since a later sweep repeats the work. */
-const attempt = (work: Promise<unknown>): Promise<boolean> =>
+const attempt = (work: Promise<unknown>, what = 'Removing a deleted session'): Promise<boolean> =>
   work.then(
     () => true,
     (error: unknown) => {
-      logFailure('Removing a deleted session', error);
+      logFailure(what, error);
       return false;
     },
   );
 
 /**
  * Removes the data of deleted sessions from the log, from this data folder and from Redis, whichever process
- * deleted them. It also removes what a crash in a session's first write has left in the log.
+ * deleted them. It also removes what a session's failed first write has left in the log.
  */
 @Injectable()
 export class DeletedSessions extends Sweeper {
@@ -87,8 +87,9 @@ export class DeletedSessions extends Sweeper {
         await removeAbandonedWrites(view, Date.now() - ABANDONED_AFTER_MS, ({ key, incarnation }) =>
           attempt(
             commands
-              .execute(new DiscardWrite(fromServer(key, incarnation)))
+              .execute(new DiscardWrite(fromServer(key, { incarnation })))
               .then(() => purger.purge(key)),
+            'Discarding the chunks of a failed write',
           ),
         );
       },
