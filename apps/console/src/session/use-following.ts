@@ -17,8 +17,8 @@ function onVisibility(onChange: () => void): () => void {
 
 /** A server that refuses to follow from a revision that it has not reached gives its own `revision` as a fact. */
 const isLostHistory = (error: unknown): boolean =>
-  hasCode(error, 'history_changed') ||
-  (hasCode(error, 'invalid_request') && error.facts.revision !== undefined);
+  (hasCode(error, 'invalid_request') && error.facts.revision !== undefined) ||
+  hasCode(error, 'history_changed');
 
 interface Following {
   readonly deletion: LogEvent | undefined;
