@@ -68,3 +68,11 @@ test('a reader that stalls is disconnected, and the next conversion goes ahead',
   expect(await messagesAt(url)).toHaveLength(2 * EXCHANGES);
   await expect(text(first)).rejects.toThrow('aborted');
 });
+
+test('a reader of an answer that makes nobody wait may pause for longer', async () => {
+  const paused = await stalled(hasty.urlOf('export'));
+  // The second conversion begins only when the first has been disconnected, so the time limit has passed by then.
+  await stalled(hasty.urlOf(CONVERTED));
+  await messagesAt(hasty.urlOf(CONVERTED));
+  expect(JSON.parse(await text(paused))).toHaveLength(2 * EXCHANGES);
+});

@@ -12,6 +12,8 @@ export const untilJobsRest = (world, session) =>
   world.until('every job has ended or waits for a result', async () => {
     const { status, json } = await session.send('GET', 'jobs?limit=1000');
     if (status === 404) return true;
+    // The list is lazy, so it fails once if it is the first to read a torn snapshot.
+    if (status === 503) return false;
     return json.items.every((job) => !['pending', 'running'].includes(job.status));
   });
 

@@ -38,6 +38,7 @@ import {
 import { withMembers } from '#json';
 import { BodyReader, runSteps, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
+import type { Delivery } from '../../platform/http/streaming.js';
 import { LargeConversions } from '../messages/large-conversions.js';
 import { arrayOfMessages, ProviderContexts } from '../messages/provider-contexts.js';
 import { StoredFiles } from './stored-files.js';
@@ -54,7 +55,7 @@ export class ExportTranscript extends SessionQuery<ExportQuery, ExportedFile> {
   constructor(
     input: SessionQuery<ExportQuery, ExportedFile>['input'],
     /** Resolves when the result is no longer held. */
-    readonly answered: Promise<void>,
+    readonly delivery: Delivery,
   ) {
     super(input);
   }
@@ -69,11 +70,11 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
     private readonly large: LargeConversions,
   ) {}
 
-  async execute({ input, answered }: ExportTranscript): Promise<ExportedFile> {
+  async execute({ input, delivery }: ExportTranscript): Promise<ExportedFile> {
     const { format, as, full } = input.request;
     const session = await this.loader.load(input);
     const { ref, entry: head } = resolveRef(session, refIn(input.request));
-    const files = new StoredFiles(this.bodies, session, head, this.large.turnUntil(answered));
+    const files = new StoredFiles(this.bodies, session, head, this.large.turnFor(delivery));
     if (format === MARKDOWN)
       return { type: 'text/markdown; charset=utf-8', pieces: markdown(files, ref, full) };
 

@@ -3,7 +3,7 @@ import { BUNDLE, ExportQuery } from '#contract';
 import { checkWholeSession, READ_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
-import { Answered, StreamedBody } from '../../platform/http/streaming.js';
+import { Delivery, OwnDelivery, StreamedBody } from '../../platform/http/streaming.js';
 import { ExportBundle } from './export-bundle.query.js';
 import { ExportTranscript } from './export.query.js';
 
@@ -17,11 +17,11 @@ export class ExportsController extends BusController {
   })
   async exportTranscript(
     @Input() input: ExportTranscript['input'],
-    @Answered() answered: () => Promise<void>,
+    @OwnDelivery() delivery: Delivery,
   ): Promise<StreamedBody> {
     const isBundle = input.request.format === BUNDLE;
     if (isBundle) checkWholeSession(input.confinedTo);
-    const query = isBundle ? new ExportBundle(input) : new ExportTranscript(input, answered());
+    const query = isBundle ? new ExportBundle(input) : new ExportTranscript(input, delivery);
     const { type, pieces } = await this.queries.execute(query);
     return new StreamedBody(pieces, type);
   }

@@ -24,6 +24,7 @@ import { MAX_READ_BYTES, Windows, type ContextWindow } from '#projections';
 import { batchesIn, BodyReader, runSteps, SessionLoader, type Head } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { listOf } from '../../platform/http/lists.js';
+import type { Delivery } from '../../platform/http/streaming.js';
 import { LargeConversions } from './large-conversions.js';
 import { OutlinedMessages, type ReadBodies } from './outlined-messages.js';
 import { arrayOfMessages, ProviderContexts, type StoredContext } from './provider-contexts.js';
@@ -35,7 +36,7 @@ export class GetContext extends SessionQuery<ContextQuery, Context> {
   constructor(
     input: SessionQuery<ContextQuery, Context>['input'],
     /** Resolves when the result is no longer held. */
-    readonly answered?: Promise<void>,
+    readonly delivery?: Delivery,
   ) {
     super(input);
   }
@@ -73,7 +74,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
   }
 
   private async fromSession(
-    { input: { key, confinedTo, request }, answered }: GetContext,
+    { input: { key, confinedTo, request }, delivery }: GetContext,
     wasMissedInRedis: boolean,
   ): Promise<Context> {
     const { since, sinceTime, for: provider, maxTokens = Infinity } = request;
@@ -90,7 +91,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     if (wasMissedInRedis) await this.windows?.bodies(loaded, [], true);
 
     const read = this.readerOf(loaded);
-    const outlines = new OutlinedMessages(read, this.large.turnUntil(answered));
+    const outlines = new OutlinedMessages(read, this.large.turnFor(delivery));
     const kept = firstDropped ? trimmed.kept : [{ start: changes.keep, end: Infinity }];
     const { system, tools, ...lists } = provider
       ? await this.converted(provider, { session, head, ...trimmed }, outlines, repairs)

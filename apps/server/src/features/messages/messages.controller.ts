@@ -4,7 +4,7 @@ import type { Streamed } from '#json';
 import { READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController, type CommandInput } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
-import { Answered } from '../../platform/http/streaming.js';
+import { Delivery, OwnDelivery } from '../../platform/http/streaming.js';
 import { AppendMessage } from './append-message.command.js';
 import { ChangeState } from './change-state.command.js';
 import { GetContext } from './get-context.query.js';
@@ -40,9 +40,9 @@ export class MessagesController extends BusController {
   })
   getContext(
     @Input() input: GetContext['input'],
-    @Answered() answered: () => Promise<void>,
+    @OwnDelivery() delivery: Delivery,
   ): Promise<Streamed<Answer<'Context'>>> {
-    return this.queries.execute(new GetContext(input, answered()));
+    return this.queries.execute(new GetContext(input, delivery));
   }
 
   @Route('PATCH', 'state', {

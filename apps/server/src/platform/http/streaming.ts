@@ -23,15 +23,22 @@ export class StreamedBody {
   ) {}
 }
 
-const onAnswered = new WeakMap<FastifyRequest, () => void>();
+/** The sending of one request's answer. */
+export class Delivery {
+  /** Set when other requests may be waiting for this one. A client that stalls is then disconnected. */
+  blocksOthers = false;
+  end = (): void => undefined;
+  /** Resolves when the last of the answer has been made, or the answer has failed or been dropped. */
+  readonly ended = new Promise<void>((resolve) => (this.end = resolve));
+}
 
-/**
- * Injects a function to call once. Its promise resolves when the last of the answer has been made, or the answer has failed or been
- * dropped. The promise cannot be injected itself, because Nest would wait for it.
- */
-export const Answered = createParamDecorator((_: unknown, context) => {
-  const request = context.switchToHttp().getRequest<FastifyRequest>();
-  return () => new Promise<void>((resolve) => onAnswered.set(request, resolve));
+const deliveries = new WeakMap<FastifyRequest, Delivery>();
+
+/** Injects the request's `Delivery`. */
+export const OwnDelivery = createParamDecorator((_: unknown, context) => {
+  const delivery = new Delivery();
+  deliveries.set(context.switchToHttp().getRequest<FastifyRequest>(), delivery);
+  return delivery;
 });
 
 /** Yields the chunks in small writes, and calls `onStall` if the client does not accept one within `ms`. */
@@ -87,8 +94,11 @@ async function payloadOf(
       throw error;
     }
   }
+  function onStall(): void {
+    if (deliveries.get(reply.request)?.blocksOthers) stream.destroy();
+  }
   // A command that runs without a server may be writing to a pager, and delays nobody else.
-  const writes = isServer ? watched(all(), slowReaderMs, () => stream.destroy()) : all();
+  const writes = isServer ? watched(all(), slowReaderMs, onStall) : all();
   const stream: Readable = Readable.from(writes, { objectMode: false });
   return stream;
 }
@@ -97,7 +107,7 @@ async function payloadOf(
 export function streamAnswers(fastify: FastifyInstance, settings: Settings): void {
   fastify.setReplySerializer(serialize as unknown as () => string);
   fastify.addHook('onSend', (request, reply, payload, done) => {
-    const answered = (): void => onAnswered.get(request)?.();
+    const answered = (): void => deliveries.get(request)?.end();
     const send = (ready: unknown): void => {
       // Only a server drops a stream that nobody reads, so only there is a stream sure to close.
       if (ready instanceof Readable && settings.isServer) ready.once('close', answered);
