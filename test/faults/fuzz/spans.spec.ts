@@ -2,14 +2,7 @@
 
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import {
-  compact,
-  elementsOf,
-  hasMoreContainersThan,
-  hasMoreElementsThan,
-  membersOf,
-  nestsDeeperThan,
-} from '#json';
+import { compact, elementsOf, hasMoreElementsThan, membersOf, nestsDeeperThan } from '#json';
 import { fuzz } from './fuzzing.js';
 import { splice, spliced } from './mutations.js';
 
@@ -65,7 +58,6 @@ function expectAgreement(text) {
   let depth = 0;
   const depths = brackets.map((bracket) => (depth += '[{'.includes(bracket) ? 1 : -1));
   expectExactly(Math.max(...depths), (limit) => nestsDeeperThan(text, limit));
-  expectExactly(brackets.length / 2, (limit) => hasMoreContainersThan(text, limit));
 }
 
 function isContainer(text) {

@@ -137,7 +137,7 @@ test('100 unknown blocks of 1 MB are converted', async () => {
   expect([messages.length, messages.at(-1)]).toEqual([200, reply(99)]);
 });
 
-test('tool inputs are converted up to a sixteenth of the heap, and refused past it', async () => {
+test('tool inputs are converted up to one character for each 32 bytes of heap, and refused past it', async () => {
   const session = server.api.session();
   const input = { text: 'я '.repeat(250_000) };
   const write = (id) =>
@@ -149,9 +149,9 @@ test('tool inputs are converted up to a sixteenth of the heap, and refused past 
       ],
       { format: 'anthropic' },
     );
-  for (const at of range(15)) await write(`c${at}`);
+  for (const at of range(7)) await write(`c${at}`);
   for (const provider of ['anthropic', 'openai-chat'])
-    expect((await read(session, `context?for=${provider}`)).length).toBeGreaterThan(15 * 750_000);
+    expect((await read(session, `context?for=${provider}`)).length).toBeGreaterThan(7 * 750_000);
   await write('last');
   // The second would wait for ever if the first had kept its turn.
   for (const path of ['context?for=anthropic', 'export?format=openai-chat'])

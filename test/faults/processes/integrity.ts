@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { Database } from '#sqlite';
 
-/** SQLite's own check, of the log and of the catalog. */
+/** SQLite's own check, of the log, the catalog and the snapshots. */
 export async function expectIntegrity(folder) {
   const verdicts = [];
   for (const name of readdirSync(folder).filter((file) => file.endsWith('.db'))) {
@@ -11,5 +11,5 @@ export async function expectIntegrity(folder) {
     verdicts.push(database.sql('PRAGMA integrity_check').get().integrity_check);
     database.close();
   }
-  expect(verdicts).toEqual(['ok', 'ok']);
+  expect(verdicts).toEqual(['ok', 'ok', 'ok']);
 }

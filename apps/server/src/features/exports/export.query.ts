@@ -54,7 +54,6 @@ const LINES = 'application/x-ndjson';
 export class ExportTranscript extends SessionQuery<ExportQuery, ExportedFile> {
   constructor(
     input: SessionQuery<ExportQuery, ExportedFile>['input'],
-    /** Resolves when the result is no longer held. */
     readonly delivery: Delivery,
   ) {
     super(input);

@@ -35,7 +35,6 @@ type MessageFields = Pick<Context, 'system' | 'tools' | 'messages' | 'entries' |
 export class GetContext extends SessionQuery<ContextQuery, Context> {
   constructor(
     input: SessionQuery<ContextQuery, Context>['input'],
-    /** Resolves when the result is no longer held. */
     readonly delivery?: Delivery,
   ) {
     super(input);

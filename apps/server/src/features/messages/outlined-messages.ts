@@ -18,7 +18,7 @@ const WHOLE_BYTES = 4 * 2 ** 20;
 // A conversion holds the outlines of all its messages, so its limits follow the size of the heap.
 const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 const MAX_MESSAGES = Math.floor(HEAP_BYTES / 4096);
-const MAX_CHARACTERS = Math.floor(HEAP_BYTES / 16);
+const MAX_CHARACTERS = Math.floor(HEAP_BYTES / 32);
 
 /** A conversion that holds more than this may take much of the heap, so it waits for its turn. */
 const LARGE = { messages: 10_000, tokens: 1_000_000, characters: 2 * WHOLE_BYTES };
