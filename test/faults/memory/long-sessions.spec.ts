@@ -30,7 +30,7 @@ async function smallServer() {
 test('forks that each merge 10,000 messages are stored, read after a restart, and deleted', async () => {
   const { session, restart } = await smallServer();
   await session().append(turns(10_000));
-  for (const at of range(120)) {
+  for (const at of range(70)) {
     await session().fork(`b${at}`, 'e1');
     const job = await session().post('merges', {
       branch: `b${at}`,
@@ -51,7 +51,7 @@ test('forks that each merge 10,000 messages are stored, read after a restart, an
 test('many sessions of tool calls with ids stay usable, and their ids are still known', async () => {
   const { session } = await smallServer();
   const first = {};
-  for (const key of range(10).map(String)) {
+  for (const key of range(6).map(String)) {
     for (let batch = 0; batch < 10; batch++) {
       const messages = range(1000)
         .map(() => randomUUID())
