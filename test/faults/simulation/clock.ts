@@ -19,7 +19,11 @@ export class Process {
   skewMs = 0;
 }
 
+let clocksMade = 0;
+
 export class Clock {
+  /** `performance.now()` never goes back, because the server's modules keep readings of it from one run to the next. */
+  uptimeAtStart = 2 * DEADLINE_MS * clocksMade++;
   now = START;
   /** The process whose task is running. None for the test itself and for the stores. */
   current;
@@ -113,7 +117,7 @@ export class Clock {
       [globalThis, 'clearTimeout', clear],
       [globalThis, 'clearInterval', clear],
       [Date, 'now', () => Math.floor(this.now + (this.current?.skewMs ?? 0))],
-      [globalThis, 'performance', { now: () => this.now - START }],
+      [globalThis, 'performance', { now: () => this.now - START + this.uptimeAtStart }],
     ];
   }
 }

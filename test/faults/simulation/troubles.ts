@@ -20,7 +20,7 @@ const SPELLS = { pause: 3, cutOff: 3, crash: 1, skew: 2, loseSnapshots: 2, tearS
 /** The instances share one file of snapshots, so each also keeps finding that another has saved since it did. */
 const ON_SNAPSHOTS = {
   loseSnapshots: 'UPDATE snapshots SET name = NULL',
-  tearSnapshots: 'DELETE FROM pages WHERE rowid % 3 = 0',
+  tearSnapshots: 'DELETE FROM pages WHERE last % 3 = 0',
 };
 const MODEL = { answers: 10, 'is slow': 4, hangs: 1, 'is overloaded': 2, 'says nothing': 1 };
 

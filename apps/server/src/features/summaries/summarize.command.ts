@@ -114,9 +114,12 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
   }
 
   private async abortIfEnded(key: string, id: JobId, abort: AbortController): Promise<void> {
-    // An outage of the store is not logged here, because renewing the lease logs it.
-    const session = await this.loader.peek(key).catch(() => undefined);
-    if (session && hasEnded(session.jobs.get(id)?.status ?? 'cancelled')) abort.abort();
+    try {
+      const { jobs } = await this.loader.peek(key);
+      if (hasEnded(jobs.get(id)?.status ?? 'cancelled')) abort.abort();
+    } catch {
+      // The next check tries again. An outage of the store is not logged here, because renewing the lease logs it.
+    }
   }
 }
 
