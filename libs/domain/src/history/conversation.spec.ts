@@ -36,7 +36,7 @@ test('a log with any rewinds has the conversation that its parents spell', () =>
       const { head, session } = given;
       const chain = chains.at(-1);
       const idsOf = (messages) => messages.map(({ entry }) => entry.id);
-      for (const [at, entry] of session.entries.entries()) {
+      for (const [at, entry] of [...session.entries].entries()) {
         const shared = chains[at].filter((id) => chain.includes(id));
         expect(idsOf(contextOf(entry))).toEqual(chains[at]);
         expect(isInConversation(entry, head)).toBe(at === 0 || chain.includes(entry.id));
