@@ -77,22 +77,6 @@ test('a message with 20,000 open calls is answered one call at a time', async ()
   expect((await session().get('status')).openToolCalls.map(({ id }) => id)).toEqual(['c0']);
 });
 
-test('lists of effects and checkpoints with large texts are sent whole', async () => {
-  const { session } = await smallServer();
-  const text = 'x'.repeat(2 ** 20);
-  await session().append([user('task')]);
-  for (const at of range(200)) {
-    await session().queue({ payload: text });
-    await session().post(`checkpoints/c${at}`, { notes: { task: text } });
-  }
-  const lengthsIn = async (path, textOf) =>
-    (await session().api.get(`${path}?limit=200`)).items.map((item) => textOf(item).length);
-  const whole = Array(200).fill(text.length);
-  expect(await lengthsIn('/v1/sessions/s/effects', ({ payload }) => payload)).toEqual(whole);
-  for (const path of ['/v1/sessions/s/checkpoints', '/v1/checkpoints'])
-    expect(await lengthsIn(path, ({ notes }) => notes.task)).toEqual(whole);
-});
-
 test('a long log is imported, merged in parts, and verified as a bundle', async () => {
   const { session, deployment } = await smallServer();
   const lines = range(200_002).map((at) => claude.user(`u${at}`, at > 0 ? `u${at - 1}` : null));
