@@ -59,11 +59,10 @@ const BUGS = [
     caughtBy: ['steps', 'simulation', 'list-append'],
   },
   {
-    name: "the catalog's position is committed before its rows",
-    file: 'libs/projections/src/catalog/catalog.ts',
-    at: 'rows.commit({ guard, cleared, rows: changes.rows })',
-    put: `rows.commit({ guard, cleared, rows: new Map([table.progress.row([], progress)]) })
-      && (changes.rows.delete(guard.key), await rows.commit({ rows: changes.rows }))`,
+    name: "a snapshot forgets its session's idempotency keys",
+    file: 'libs/session-store/src/snapshots/session-codec.ts',
+    at: "receipts: index('receipts')",
+    put: 'receipts: new HashIndex(session.receipts)',
     caughtBy: ['simulation'],
   },
   {
