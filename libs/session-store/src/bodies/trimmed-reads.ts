@@ -2,7 +2,7 @@
 // trimmed (had old turns dropped to fit a token limit), so reads record it in a stream beside the session's. Each
 // trimmed read writes a record there, and so does the first untrimmed read after it.
 
-import { isOnPath, type Entry, type EntryId, type Session } from '#domain';
+import { entryNumber, isOnPath, type Entry, type EntryId, type Session } from '#domain';
 import type { EventLog } from '#event-log';
 import type { Chunks } from '../records/chunks.js';
 import { rethrowAsProblem } from '../records/log-problems.js';
@@ -40,7 +40,7 @@ export class TrimmedReads {
 
   private async lastNote(session: Session, head: Entry): Promise<Note | undefined> {
     for await (const note of this.newestFirst(streamOf(session))) {
-      const entry = session.entries.get(Number(note.entry.slice(1)));
+      const entry = session.entries.get(entryNumber(note.entry));
       if (entry && isOnPath(entry, head)) return note;
     }
     return undefined;

@@ -5,6 +5,7 @@ import {
   compactedMessages,
   compactedThrough,
   contextSlices,
+  entryNumber,
   entryWithId,
   isInConversation,
   isOnPath,
@@ -35,7 +36,7 @@ export type SummaryInput = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayC
 const isHistoryOf =
   (session: Session, end: Entry) =>
   (id: string): boolean => {
-    const entry = session.entries.get(Number(id.slice(1)));
+    const entry = session.entries.get(entryNumber(id));
     return entry?.id === id && (isOnPath(entry, end) || end.path.covered.has(id));
   };
 
