@@ -34,7 +34,8 @@ export const quickFetch: NonNullable<ClientOptions['fetch']> = async (url, init)
   // The client sets `Accept` only for files and live events, whose responses are streamed.
   if (typeof body !== 'string' || 'accept' in headers) return fetch(url, init);
   try {
-    // With a string as the body, Node would encode the headers' bytes as UTF-8 a second time.
+    // The body is sent as bytes. Node writes a string body together with the headers, as UTF-8, which would corrupt
+    // any header that has bytes outside ASCII.
     const response = await send(url, init, body === '' ? undefined : Buffer.from(body));
     const [status, content] = [response.statusCode ?? 0, await text(response)];
     if (status < 300 || status >= 400) return { status, text: () => Promise.resolve(content) };

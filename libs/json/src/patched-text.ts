@@ -152,7 +152,10 @@ class Patcher {
     else for (let at = start; at < end; at++) output[this.written++] = text[at] ?? 0;
   }
 
-  /** The offset of a name as `JSON.stringify` spells it, which is never longer. Equal names then have equal bytes. */
+  /**
+   * Returns the offset of a member's name as `JSON.stringify` would write it, which is never longer than the original.
+   * JSON can escape one name in several ways, and a single spelling lets names be compared by their bytes.
+   */
   private usualSpelling(start: number, end: number): number {
     let at = start;
     while (at < end && this.text[at] !== BACKSLASH) at++;

@@ -42,7 +42,8 @@ const areSame = (a: readonly Message[], b: readonly Message[]): boolean =>
 export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
   const heads = new Set(sources);
   for (const head of heads) {
-    // Most paths have no edits, and then only one that got the entry from another merge needs to be searched.
+    // A source can have an edited version only if it has edits itself, or got the entry through an earlier merge.
+    // Other sources are skipped, because `placeOf` searches the path.
     const { edits, covered } = head.path;
     const entry = (edits || covered.has(original.id)) && placeOf(original, head);
     if (!entry) continue;

@@ -35,7 +35,7 @@ export interface Tail {
 
 /** A marker that was found in rendered text. */
 export interface Marker {
-  /** The number that the marker's message was given when it was outlined. */
+  /** Identifies the message that the text was cut from. It is the number that was passed to `Outliner.outline`. */
   readonly message: number;
   /** Returns the JSON text to put in the marker's place, given the tails of its message. */
   textFrom(tails: readonly Tail[]): string;

@@ -32,7 +32,7 @@ const MAX_BRANCHES = 1000;
 /** The most blocks that a path of a cached session can have, counting the changes after its last one. */
 export const MAX_BLOCKS = MAX_ENTRIES / BLOCK_ENTRIES + 1;
 
-/** The most bytes of message lists and states that one write to Redis carries, or one read returns. */
+/** The size limit of one write to Redis, or one read, of a session's windows without their message bodies. */
 export const MAX_SKELETON_BYTES = 4 * 1024 * 1024;
 
 /** The event loop gets a turn after about this many entries, branches and messages have been looked at. */

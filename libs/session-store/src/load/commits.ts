@@ -26,7 +26,8 @@ export async function* commitsFrom(
 ): AsyncGenerator<StoredCommit> {
   let next = from;
   let [events, characters] = [[] as SessionEvent[], 0];
-  // The first missing revision. A gap is damage only if no deletion follows, since a deletion removes earlier events.
+  // The first revision that the stream lacks. Deleting a session removes its earlier events, so missing revisions
+  // mean damage only if no `SessionDeleted` event comes after them.
   let gapAt: number | undefined;
   let sinceLastTurn = 0;
 

@@ -46,7 +46,7 @@ function notCovered(branches: number): string {
 /** Makes extractive summaries for queries. It never calls a model, which would be slow and cost money at every read. */
 @Injectable()
 export class ExtractiveSummaries {
-  /** Summaries are costly to make. */
+  /** Recent summaries are kept, because making one reads and parses all the messages that it covers. */
   private readonly cache = new LRUCache<string, Summary>({
     maxSize: CACHED_CHARACTERS,
     sizeCalculation: (summary) => JSON.stringify(summary).length,
