@@ -26,6 +26,16 @@ export interface RecordPayload {
   readonly payload: Uint8Array;
 }
 
+export interface RecordEdit {
+  readonly revision: number;
+  /** Replaces the record's header. */
+  readonly header?: string;
+  /** The ranges of the payload that become zero bytes. The payload keeps its length. */
+  readonly zeroed?: readonly { readonly offset: number; readonly bytes: number }[];
+}
+
+export type RecordEdits = AsyncIterable<RecordEdit> | Iterable<RecordEdit>;
+
 export interface FeedPage {
   readonly records: readonly (RecordHead & { readonly stream: string })[];
   /** An opaque position at which the next page starts. */
@@ -66,6 +76,13 @@ export interface EventLog {
 
   /** Removes the records before `revision`, but never a stream's last. Later records keep their revisions. */
   truncate(stream: string, revision: number): Promise<void>;
+
+  /**
+   * Edits records, and removes their old bytes from the store (EventStoreDB does that at its next scavenge). The edits
+   * must be in ascending order of revision, and those of truncated records are skipped. Revisions, ids, order and the
+   * cursors of `feed` stay as they are. After a failure, some edits may be applied: call it again with all of them.
+   */
+  overwrite(stream: string, edits: RecordEdits): Promise<void>;
 
   close(): Promise<void>;
 }

@@ -106,9 +106,16 @@ export class Database {
     });
   }
 
-  /** Empties the write-ahead log, which has old copies of deleted rows. Returns false if the log is in use. */
-  emptyWriteAheadLog(): boolean {
-    return this.sql<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy === 0;
+  /**
+   * Removes from the database's files all bytes that have been deleted or overwritten. Throws if another connection
+   * keeps the database busy for too long, and must then be called again.
+   */
+  async scrub(): Promise<void> {
+    await this.whenUnlocked(() => this.exec('VACUUM'));
+    await this.whenUnlocked(() => {
+      if (this.sql<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy === 0) return;
+      throw Object.assign(new Error('The write-ahead log is in use.'), { errcode: SQLITE_BUSY });
+    });
   }
 
   close(): void {

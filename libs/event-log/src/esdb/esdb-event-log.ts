@@ -146,6 +146,10 @@ export class EsdbEventLog implements EventLog {
     }
   }
 
+  overwrite(): Promise<void> {
+    return Promise.reject(new LogError('unavailable', 'EventStoreDB cannot change a record.'));
+  }
+
   close(): Promise<void> {
     this.connection.close();
     return Promise.resolve();

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Database, outsideCauseOf } from '#sqlite';
+import { edited } from '../edits.js';
 import {
   checkAppendSize,
   LogError,
@@ -9,6 +10,8 @@ import {
   type FeedPage,
   type NewRecord,
   type OnWrite,
+  type RecordEdit,
+  type RecordEdits,
   type RecordHead,
   type RecordPayload,
 } from '../event-log.js';
@@ -16,6 +19,7 @@ import { payloadsAt } from './sqlite-payloads.js';
 import { OF_STREAM, prepareSchema } from './sqlite-schema.js';
 
 const ROWS_PER_TRUNCATION = 256;
+const EDITS_AT_ONCE = 32;
 const WATCH_INTERVAL_MS = 50;
 
 interface QueuedAppend {
@@ -216,10 +220,40 @@ export class SqliteEventLog implements EventLog {
         .run(stream, Math.min(revision, this.last(stream)), ROWS_PER_TRUNCATION).changes;
     try {
       while ((await this.database.transaction(step)) === ROWS_PER_TRUNCATION) await nextTurn();
-      this.database.emptyWriteAheadLog();
+      await this.database.scrub();
     } catch (error) {
       throw toLogError(error);
     }
+  }
+
+  async overwrite(stream: string, edits: RecordEdits): Promise<void> {
+    const failed = (error: unknown): never => {
+      throw toLogError(error);
+    };
+    let batch: RecordEdit[] = [];
+    const write = async (): Promise<void> => {
+      await this.database
+        .transaction(() => batch.forEach((edit) => this.edit(stream, edit)))
+        .catch(failed);
+      batch = [];
+      await nextTurn();
+    };
+    for await (const edit of edits) if (batch.push(edit) === EDITS_AT_ONCE) await write();
+    await write();
+    await this.database.scrub().catch(failed);
+  }
+
+  private edit(stream: string, edit: RecordEdit): void {
+    const row = this.database
+      .sql<{ position: number; header: string; payload: Uint8Array | null }>(
+        `SELECT position, header, payload FROM records WHERE ${OF_STREAM} AND revision = ?`,
+      )
+      .get(stream, edit.revision);
+    if (!row) return;
+    const { header, payload } = edited({ ...row, payload: row.payload ?? new Uint8Array() }, edit);
+    this.database
+      .sql('UPDATE records SET header = ?, payload = ? WHERE position = ?')
+      .run(header, payload.length ? payload : null, row.position);
   }
 
   private async query<Result>(work: () => Result): Promise<Result> {

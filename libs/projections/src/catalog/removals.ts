@@ -26,8 +26,10 @@ export async function purgeDeletions(
       await view.rows.remove(keys.splice(0));
       await nextTurn();
     }
-    await view.rows.remove([...keys, deletion.key]);
-    view.rows.scrub();
+    await view.rows.remove(keys);
+    // The deletion stays listed until the scrub has succeeded, so that a failed one is repeated.
+    await view.rows.scrub();
+    await view.rows.remove([deletion.key]);
     await nextTurn();
   }
 }

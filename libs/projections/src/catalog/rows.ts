@@ -118,9 +118,9 @@ export class Rows {
     await this.commit({ rows: new Map(keys.map((key) => [key, undefined])) });
   }
 
-  /** Erases the copies of removed rows that are left in SQLite's write-ahead log. */
-  scrub(): void {
-    this.database.emptyWriteAheadLog();
+  /** Erases the copies of removed rows that are left in the database's files. */
+  scrub(): Promise<void> {
+    return this.database.scrub();
   }
 
   close(): void {

@@ -173,12 +173,12 @@ export class SnapshotFile {
       WHERE ${id === undefined ? '' : 'id = ? AND'} ${name === undefined ? '' : 'name = ? AND'} id IS NOT ?`;
     const values = [id, name].filter((value) => value !== undefined);
     await database.transaction(() => database.sql(update).run(...values, exceptId ?? null));
-    let hasDeleted = false;
-    while (await database.transaction(() => this.deleteSomeDropped())) {
-      hasDeleted = true;
-      await nextTurn();
-    }
-    if (hasDeleted) database.emptyWriteAheadLog();
+    while (await database.transaction(() => this.deleteSomeDropped())) await nextTurn();
+  }
+
+  /** Removes the bytes that dropped snapshots and replaced roots have left in the file. */
+  scrub(): Promise<void> {
+    return this.database.scrub();
   }
 
   /** Deletes only a few rows at a time, so that a large snapshot holds neither the lock nor the event loop for long. */

@@ -91,7 +91,12 @@ export class Snapshots {
       // The file in use may be a temporary one, or one that another process has replaced, so the path is opened afresh.
       if (path === undefined || !existsSync(path)) return;
       const file = await SnapshotFile.open(path);
-      await file.drop(which).finally(() => file.close());
+      try {
+        await file.drop(which);
+        await file.scrub();
+      } finally {
+        file.close();
+      }
     } catch (error) {
       const cause = outsideCauseOf(error) ?? (error as Error).message;
       throw new Problem('unavailable', `The file of snapshots cannot be written: ${cause}.`);
