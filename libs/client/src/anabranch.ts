@@ -9,6 +9,8 @@ import type {
   Projections,
   Resume,
   ResumeOptions,
+  SearchHit,
+  SearchOptions,
 } from './types.js';
 
 /** A client for an Anabranch server. Use `session(key)` for one session, and the other methods across sessions. */
@@ -41,6 +43,11 @@ export class Anabranch {
     query: Paging & { prefix?: string; label?: string } = {},
   ): Promise<Answer<'SessionCheckpointPage'>> {
     return this.transport.json({ method: 'GET', path: ['checkpoints'], query });
+  }
+
+  /** Searches the messages, summaries and notes of all sessions, and lists the best hits first. */
+  search(q: string, options: SearchOptions = {}): Promise<Page<SearchHit>> {
+    return this.transport.json({ method: 'GET', path: ['search'], query: { ...options, q } });
   }
 
   /** Returns what an agent needs after a restart: recent sessions in full, and older ones as digests. */

@@ -33,6 +33,8 @@ export type {
   ReplayStep,
   Resume,
   ResumeOptions,
+  SearchHit,
+  SearchOptions,
   SessionInfo,
   State,
   StatePatch,

@@ -33,6 +33,8 @@ import type {
   Paging,
   ReplayStep,
   RestoreOptions,
+  SearchHit,
+  SearchOptions,
   SessionInfo,
   SessionOptions,
   State,
@@ -264,6 +266,11 @@ export class SessionRoutes {
   /** Returns a page of a conversation for display to a person, in the same shape for every message format. */
   transcript(query: TranscriptOptions = {}): Promise<Answer<'Transcript'>> {
     return this.read(['transcript'], query);
+  }
+
+  /** Searches the session, or with `ref` one path and all that was compacted on it or merged into it. */
+  search(q: string, options: SearchOptions & { ref?: string } = {}): Promise<Page<SearchHit>> {
+    return this.read(['search'], { ...options, q });
   }
 
   entry(id: string): Promise<Entry> {

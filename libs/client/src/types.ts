@@ -38,6 +38,7 @@ export type ReplayStep = Answer<'StepPage'>['items'][number];
 export type Blame = Answer<'Blame'>;
 export type Imported = Answer<'Imported'>;
 export type LogEvent = Answer<'Event'>;
+export type SearchHit = Answer<'SearchHit'>;
 export type Projections = Answer<'Projections'>;
 
 export interface State {
@@ -91,6 +92,10 @@ export interface WaitOptions {
 }
 
 export interface ResumeOptions extends Options<Api.ResumeQuery> {}
+
+export interface SearchOptions extends Options<Api.SearchQuery, 'q' | 'role'> {
+  readonly role?: NonNullable<SearchHit['role']> | readonly NonNullable<SearchHit['role']>[];
+}
 
 interface EventFilter extends Readonly<Omit<Api.EventFilter, 'type'>> {
   readonly type?: string | readonly string[];

@@ -8,6 +8,7 @@ export * from './requests/history.js';
 export * from './requests/jobs.js';
 export * from './requests/mcp.js';
 export * from './requests/messages.js';
+export * from './requests/search.js';
 export * from './requests/sessions.js';
 export * from './validation/fields.js';
 export * from './validation/rules.js';

@@ -12,6 +12,7 @@ import { jobAnswers } from './jobs.js';
 import { messageAnswers } from './messages.js';
 import { operationAnswers } from './operations.js';
 import { resumeAnswers } from './resume.js';
+import { searchAnswers } from './search.js';
 import { sessionAnswers } from './sessions.js';
 import { transcriptAnswers } from './transcripts.js';
 
@@ -28,6 +29,7 @@ export const answers = {
   ...transcriptAnswers,
   ...eventAnswers,
   ...resumeAnswers,
+  ...searchAnswers,
   ...operationAnswers,
 };
 
