@@ -1,3 +1,4 @@
+export { childrenOf, rootOf, type Child, type Span } from './children.js';
 export { elementRanges, type ByteRange } from './element-ranges.js';
 export {
   chunksOf,
@@ -14,6 +15,7 @@ export { parseOnDemand } from './parse-on-demand.js';
 export { longestSurelyWithin, parsesToMoreThan } from './parsed-size.js';
 export { arrayOf, objectOf, piecesOf, RawJson, withMembers } from './raw-json.js';
 export {
+  closingQuote,
   compact,
   eachMemberOf,
   elementsOf,

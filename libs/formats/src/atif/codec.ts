@@ -10,6 +10,7 @@ import { exactInputIn } from '../json/exact.js';
 import { elementsIn } from '../json/lenient.js';
 import { missingContentOf } from '../shared/missing-parts.js';
 import { contextChangeOf, SOURCES, view } from './steps.js';
+import { structure } from './structure.js';
 
 const isStep = (step: Fields): boolean =>
   typeof step.step_id === 'number' &&
@@ -70,6 +71,7 @@ function read(text: string, document: unknown): Conversation {
 export const atif: Codec = {
   name: 'atif',
   kind: 'tool',
+  structure,
   resembles: isStep,
   view,
 

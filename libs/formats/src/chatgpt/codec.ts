@@ -12,6 +12,7 @@ import { pathsOf, type TreeNode } from '../shared/message-tree.js';
 import { missingContentIn } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { partsOf, view } from './messages.js';
+import { structure } from './structure.js';
 
 const USED_FIELDS = ['mapping', 'current_node', 'title', 'id', 'conversation_id', 'create_time'];
 
@@ -90,6 +91,7 @@ function read(text: string, document: unknown): Conversation {
 export const chatGpt: Codec = {
   name: 'chatgpt',
   kind: 'tool',
+  structure,
   joinsReplies: true,
   resembles: isMessage,
   view,

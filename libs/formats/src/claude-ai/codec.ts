@@ -11,6 +11,7 @@ import { pathsOf, type TreeNode } from '../shared/message-tree.js';
 import { missingContentOf } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { view } from './messages.js';
+import { structure } from './structure.js';
 
 /** The placeholder id that the export uses as the parent of a first prompt. */
 const ROOT = '00000000-0000-4000-8000-000000000000';
@@ -86,6 +87,7 @@ function read(text: string, document: unknown): Conversation {
 export const claudeAi: Codec = {
   name: 'claude-ai',
   kind: 'tool',
+  structure,
   resembles: isMessage,
   view,
   textMessage: (role, text) =>

@@ -11,6 +11,7 @@ import { ClaudeCodeExport } from './export.js';
 import { forkIdOf, inheritanceOf, isForkReference, warningOfFork } from './forks.js';
 import { claudeCodeLine, FORMAT, isClaudeCodeLine, SYNTHETIC_MODEL } from './lines.js';
 import { resuming } from './resuming.js';
+import { structure } from './structure.js';
 
 const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted by user)/;
 
@@ -31,6 +32,7 @@ function claimsOf(line: Fields): LineClaims {
 export const claudeCode: Codec = {
   name: FORMAT,
   kind: 'tool',
+  structure,
   joinsReplies: true,
   resembles: (record) => 'parentUuid' in record || ('message' in record && 'uuid' in record),
 

@@ -10,10 +10,12 @@ import { clineDocument } from './document.js';
 import { isStoredMessage } from './recognition.js';
 import { clineView, isAside, isSummary } from './view.js';
 import { unknownBlockWarning } from './warnings.js';
+import { structure } from './structure.js';
 
 export const cline: Codec = {
   name: FORMAT,
   kind: 'tool',
+  structure,
   dialectOf: anthropic.name,
   view: clineView,
   textMessage: (role, text) => JSON.stringify({ role, content: text }),

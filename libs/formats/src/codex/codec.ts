@@ -23,6 +23,7 @@ import { LINE_TYPES, noticesOf } from './notices.js';
 import { callRecordIn } from './records.js';
 import { resuming } from './resuming.js';
 import { scripts } from './scripts.js';
+import { structure } from './structure.js';
 
 /** Codex logs most messages twice: as an API item, and as a UI event. This matches the image tags that only the item has. */
 const IMAGE_TAG = /^<\/?image[^>]*>$/;
@@ -82,6 +83,7 @@ function settingsOf(line: Fields, payload: Fields): Settings {
 export const codex: Codec = {
   name: 'codex',
   kind: 'tool',
+  structure,
   joinsReplies: true,
   resembles: (record) => 'payload' in record && 'type' in record,
 

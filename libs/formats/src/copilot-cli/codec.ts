@@ -13,6 +13,7 @@ import { hasSummary, isEvent, isFromSubAgent, isSessionStart, isSystemPrompt } f
 import { CopilotExport } from './export.js';
 import { noticesOf } from './notices.js';
 import { viewOfEvent } from './view.js';
+import { structure } from './structure.js';
 
 /**
  * The id given to every event that starts a compaction. The summary event must keep the messages written since that start, but
@@ -70,6 +71,7 @@ function exactInputs(line: string): string[] {
 export const copilotCli: Codec = {
   name: 'copilot-cli',
   kind: 'tool',
+  structure,
   resembles: isEvent,
   view: viewOfEvent,
 

@@ -6,6 +6,7 @@ import type { Fields } from './fields.js';
 import type { Log } from './log.js';
 import type { Scripts } from './scripts.js';
 import type { ReplyRules } from './source.js';
+import type { Structure } from './structure.js';
 import type { CallRecord, CommandOutput, MessageView, Part, ProcessEnding } from './view.js';
 
 export interface Codec extends ReplyRules {
@@ -46,6 +47,8 @@ export interface Codec extends ReplyRules {
     /** Whether the request's other fields (given as JSON text) are typical of this API. */
     resembles?(fields: ReadonlyMap<string, string>): boolean;
   };
+  /** What an erasure must know of this format, besides the fields that the providers' APIs have. */
+  readonly structure?: Structure;
   readonly log?: Log;
   readonly document?: DocumentReader;
   /** Creates a reader for a transcript file in which later lines can change earlier ones, so it must be read whole. */

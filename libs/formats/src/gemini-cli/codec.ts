@@ -20,6 +20,7 @@ import {
 } from './records.js';
 import { SessionReplay } from './replay.js';
 import { viewOfRecord } from './view.js';
+import { structure } from './structure.js';
 
 /** Matches the text that Gemini CLI itself sends to the model in the user role. */
 const INJECTED =
@@ -43,6 +44,7 @@ const isRecord = (record: Fields): boolean =>
 export const geminiCli: Codec = {
   name: 'gemini-cli',
   kind: 'tool',
+  structure,
   resembles: isMessage,
   view: viewOfRecord,
 

@@ -14,6 +14,7 @@ import {
 } from '../core/fields.js';
 import type { CallPart, MediaPart, Part } from '../core/view.js';
 import { textsOf } from '../shared/blocks.js';
+import { structure } from './structure.js';
 
 /** The role of each message class. A `ChatMessage` counts as the user's unless its `role` is in `ROLES`. */
 const CLASSES: Readonly<Record<string, Role>> = {
@@ -110,6 +111,7 @@ function roleAndFields(message: Fields): { role: Role; fields: Fields } {
 export const langChain: Codec = {
   name: 'langchain',
   kind: 'framework',
+  structure,
   hidesBookkeeping: true,
 
   resembles: (message) =>

@@ -15,6 +15,7 @@ import { exactInputIn } from '../json/exact.js';
 import { DIALECT as RESPONSES, readResponsesBlock } from '../openai-responses/codec.js';
 import { firstInputIn, textsOf } from '../shared/blocks.js';
 import { refuseToolCalls, roleReader } from '../shared/roles.js';
+import { structure } from '../openai-responses/structure.js';
 
 const readRole = roleReader('system', 'developer', 'user', 'assistant');
 
@@ -168,6 +169,7 @@ function view(value: unknown): MessageView {
 export const openAiAgents: Codec = {
   name: DIALECT.name,
   kind: 'framework',
+  structure,
   resembles: (item) =>
     ('callId' in item && TYPICAL_ITEM.test(stringIn(item.type) ?? '')) ||
     item.type === 'hosted_tool_call',

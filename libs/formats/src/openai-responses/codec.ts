@@ -13,6 +13,7 @@ import { textPart, type MessageView, type Part } from '../core/view.js';
 import { exactInputIn } from '../json/exact.js';
 import { firstInputIn } from '../shared/blocks.js';
 import { refuseToolCalls, roleReader } from '../shared/roles.js';
+import { structure } from './structure.js';
 
 export const DIALECT = {
   name: 'openai-responses',
@@ -134,6 +135,7 @@ export const responsesInputs = (item: string | undefined): string[] => [
 export const openAiResponses: Codec = {
   name: DIALECT.name,
   kind: 'api',
+  structure,
   joinsReplies: true,
   acceptsUnknownItems: true,
   resembles: (item) => TYPICAL_ITEMS.has(item.type) || hasBlocksOf(DIALECT, item) === true,

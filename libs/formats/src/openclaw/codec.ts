@@ -7,10 +7,12 @@ import { resuming } from './resuming.js';
 import { store } from './store.js';
 import { wholeTrajectory } from './trajectory-folder.js';
 import { trajectory } from './trajectory.js';
+import { structure } from '../pi/structure.js';
 
 export const openClaw: Codec = {
   name: 'openclaw',
   kind: 'tool',
+  structure,
   dialectOf: pi.name,
   view: viewOfEntry,
   textMessage: (role, text) => pi.textMessage(role, text),

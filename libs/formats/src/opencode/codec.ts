@@ -21,6 +21,7 @@ import {
   partsOf,
 } from './messages.js';
 import { mediaOf, viewOfMessage } from './view.js';
+import { structure } from './structure.js';
 
 const newId = (prefix: string): string => `${prefix}_${randomBytes(13).toString('hex')}`;
 
@@ -63,6 +64,7 @@ function notices(message: Fields): Notices | undefined {
 export const opencode: Codec = {
   name: 'opencode',
   kind: 'tool',
+  structure,
   resembles: isMessage,
   view: viewOfMessage,
 

@@ -11,6 +11,7 @@ import type { LineReading } from '../core/log.js';
 import type { MessageView } from '../core/view.js';
 import { eventView, isEvent, isKnownAction, responseOf } from './events.js';
 import { condensationIn, condensationView, isDelegated, withHistory } from './history.js';
+import { structure } from './structure.js';
 
 /** The fields that contain the events in an evaluation's output and in a download from the server. */
 const LISTS = ['history', 'trajectory'];
@@ -88,6 +89,7 @@ function warningOf(event: Fields): string | undefined {
 export const openHands: Codec = {
   name: 'openhands',
   kind: 'tool',
+  structure,
   resembles: isEvent,
   view,
   textMessage: (role, content) =>

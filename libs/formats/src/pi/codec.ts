@@ -13,6 +13,7 @@ import { newEntryId, PiExport } from './export.js';
 import { changesPrompt, promptAfter } from './prompt.js';
 import { resuming } from './resuming.js';
 import { branchSummaryView, compactionSummaryView, shellCommandView } from './wrappers.js';
+import { structure } from './structure.js';
 
 const DIALECT = { name: 'pi', blocks: ['toolCall'] };
 
@@ -117,6 +118,7 @@ const ZERO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 export const pi: Codec = {
   name: DIALECT.name,
   kind: 'tool',
+  structure,
 
   resembles: (record) =>
     record.role === 'toolResult' ||

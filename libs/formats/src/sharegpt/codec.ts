@@ -9,6 +9,7 @@ import { fieldsIn, isAbsent, objectsIn, stringIn, type Fields } from '../core/fi
 import { jsonIn } from '../json/lenient.js';
 import { missingContentIn } from '../shared/missing-parts.js';
 import { defaultIds, exactInputs, kindOf, namesItsCalls, view } from './turns.js';
+import { structure } from './structure.js';
 
 const LISTS = ['conversations', 'conversation'];
 const MEDIA_FIELDS = ['image', 'images', 'video', 'videos', 'audio', 'audios'];
@@ -95,6 +96,7 @@ function read(text: string, value: unknown): Conversation {
 export const shareGpt: Codec = {
   name: 'sharegpt',
   kind: 'tool',
+  structure,
   resembles: isTurn,
   view,
   textMessage: (role, value) => JSON.stringify({ from: role === 'user' ? 'human' : 'gpt', value }),

@@ -1,0 +1,11 @@
+import { fieldKinds, type Structure } from '../core/structure.js';
+
+export const structure: Structure = {
+  fields: fieldKinds({
+    id: `step_id source_call_id function_name`,
+    label: `source model_name`,
+    counts: `metrics`,
+    content: `observation results`,
+    notes: `extra`,
+  }),
+};
