@@ -63,7 +63,7 @@ test.each(foldersWith(LOG))('a log in %s opens whole', async (folder) => {
 test.each(foldersWith(BUNDLE))('a bundle in %s is imported whole', async (folder) => {
   const { api } = await emptyDeployment().serve();
   const [session, file] = [api.session('kept'), unpacked(folder, BUNDLE)];
-  await session.post('import', file);
+  await session.post('import?effects=keep', file);
   expect(partsOf(await session.file({ format: 'anabranch' }))).toEqual(partsOf(file));
   await expectSameAnswers(api, folder);
 });

@@ -1,5 +1,6 @@
 // Everything exported here is public API, and must not be removed or renamed.
 
+export { actorLabel } from './actors.js';
 export { Anabranch } from './anabranch.js';
 export type { Branch, Session } from './handles.js';
 export { describeChecks } from './checks.js';

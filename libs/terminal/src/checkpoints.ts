@@ -1,4 +1,4 @@
-import type { Checkpoint } from '#client';
+import { actorLabel, type Checkpoint } from '#client';
 import { excerpt, isFields } from '#formats';
 import { shortTime, table } from './text.js';
 
@@ -21,7 +21,7 @@ export function renderCheckpoints(checkpoints: readonly Checkpoint[]): string[] 
     one.name,
     one.entry,
     one.branch,
-    one.actor.id,
+    actorLabel(one.actor),
     shortTime(one.time),
     noteExcerpt(one, 'task'),
   ]);

@@ -20,7 +20,7 @@ export function renderEffects(effects: readonly ListedEffect[]): string[] {
 
 export function renderEffect(effect: ListedEffect): string[] {
   const { id, status, kind, branch, head, payload } = effect;
-  const { queued, decision, claim, completion, cancellation } = effect;
+  const { queued, approval, denial, claim, completion, cancellation } = effect;
   const step = (did: string, { actor, time }: Effect['queued'], more?: string | null): string =>
     plain(`${did} by ${actorName(actor)} at ${shortTime(time)}${more ? `: ${more}` : ''}`);
   const json = (value: unknown): string[] =>
@@ -31,7 +31,8 @@ export function renderEffect(effect: ListedEffect): string[] {
     ),
     ...json(payload),
     step('Queued', queued),
-    decision && step(status === 'denied' ? 'Denied' : 'Approved', decision, decision.reason),
+    approval && step('Approved', approval, approval.reason),
+    denial && step('Denied', denial, denial.reason),
     claim && step('Claimed', claim, `until ${shortTime(claim.leaseUntil)}`),
     completion && step(status === 'failed' ? 'Reported as failed' : 'Completed', completion),
     ...json(completion?.result ?? null),
@@ -41,7 +42,10 @@ export function renderEffect(effect: ListedEffect): string[] {
           `It may have happened. Find out, and run "anabranch effect complete ${id}" or "anabranch effect cancel ${id}".`,
         )
       : null,
-  ].filter((line) => line !== null);
+    status === 'held'
+      ? 'It came with a bundle. To let workers claim it here, import the bundle again with --effects keep.'
+      : null,
+  ].filter((line) => typeof line === 'string');
 }
 
 export function effectLine(effect: ListedEffect): string {

@@ -1,5 +1,6 @@
 import { isatty } from 'node:tty';
 import picocolors from 'picocolors';
+import { actorLabel, type LogEvent } from '#client';
 
 const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
 
@@ -30,8 +31,8 @@ export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
 /** Adds ✓ to a name that a token has verified, and escapes any check mark in an unverified name. */
-export const actorName = ({ id, verified }: { id: string; verified: boolean }): string =>
-  verified ? `✓ ${id}` : id.replace(/[✓✔]/gu, escaped);
+export const actorName = (actor: LogEvent['actor']): string =>
+  actor.verified ? `✓ ${actorLabel(actor)}` : actorLabel(actor).replace(/[✓✔]/gu, escaped);
 
 export const shortTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 19)}Z`;
 

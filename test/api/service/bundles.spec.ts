@@ -36,10 +36,14 @@ const READS = [
   'branches',
   'verify',
 ];
+/** Who imported an event, and when, is all that may differ between two stores. */
+const withoutImporter = (text) =>
+  text.replace(/,"imported":\{"actor":\{.*?\},"time":"[^"]*"\}/g, '');
+
 const answersOf = (session) =>
   Promise.all(
     READS.map(async (path) =>
-      (await session.send('GET', path)).text.replaceAll(session.key, 'KEY'),
+      withoutImporter((await session.send('GET', path)).text).replaceAll(session.key, 'KEY'),
     ),
   );
 
@@ -49,7 +53,7 @@ test('a session goes to another store and back with its ids, actors, hashes and 
   const file = await session.file(BUNDLE);
   const moved = session.on(there.api);
   const { hash, revision } = await session.get('verify');
-  expect(await moved.post('import', file)).toMatchObject({
+  expect(await moved.post('import?effects=keep', file)).toMatchObject({
     revision,
     format: 'anabranch',
     bundle: { hash, addedEvents: revision + 1 },
@@ -58,8 +62,8 @@ test('a session goes to another store and back with its ids, actors, hashes and 
   expect((await moved.file(BUNDLE)).equals(file)).toBe(true);
   for (const list of ['sessions', 'checkpoints', 'audit']) {
     const query = { prefix: session.key };
-    expect(await there.api.all(`/v1/${list}`, query)).toEqual(
-      await here.api.all(`/v1/${list}`, query),
+    expect(withoutImporter(JSON.stringify(await there.api.all(`/v1/${list}`, query)))).toBe(
+      JSON.stringify(await here.api.all(`/v1/${list}`, query)),
     );
   }
   expect(
@@ -67,7 +71,8 @@ test('a session goes to another store and back with its ids, actors, hashes and 
   ).toBe('idempotency_mismatch');
 
   await moved.append([user('meanwhile')]);
-  expect((await session.post('import', await moved.file(BUNDLE))).bundle.addedEvents).toBe(1);
+  const back = await session.post('import?effects=keep', await moved.file(BUNDLE));
+  expect(back.bundle.addedEvents).toBe(1);
   expect(await answersOf(session)).toEqual(await answersOf(moved));
 });
 

@@ -94,6 +94,20 @@ test('one that is denied, cancelled or has failed is never handed out', async ()
   ).toBe('needsApproval');
 });
 
+test('a denial after an approval keeps both, with their reasons', async () => {
+  const session = await started();
+  const id = await session.queue({ needsApproval: true });
+  await session.as('ada').post(`effects/${id}/approve`, { reason: 'fine' });
+  await session.as('bob').post(`effects/${id}/deny`, { reason: 'not fine' });
+  const denial = { actor: { id: 'bob' }, reason: 'not fine' };
+  expect(await session.on(servers[1].api).get(`effects/${id}`)).toMatchObject({
+    status: 'denied',
+    approval: { actor: { id: 'ada' }, reason: 'fine' },
+    denial,
+    decision: denial,
+  });
+});
+
 describe('a claim', () => {
   const race = (session, id, keyOf) =>
     Promise.all(

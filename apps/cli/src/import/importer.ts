@@ -18,7 +18,7 @@ import { checkSize } from './snapshots.js';
 export interface ImportOptions extends WriteOptions {
   readonly format?: string;
   readonly run?: number;
-  readonly effects?: 'keep' | 'cancel';
+  readonly effects?: 'hold' | 'keep' | 'cancel';
 }
 
 /** A smaller file is imported too quickly for a progress line to be read. */

@@ -1,9 +1,9 @@
 import { stringify } from 'csv-stringify/sync';
-import type { LogEvent } from '#client';
+import { actorLabel, type LogEvent } from '#client';
 import type { SessionEvent } from '#domain';
 import { actorName, counted, plain, shortTime, table } from '#terminal';
 
-/** The fields of an event's `data` that `describe` prints. Each type of event has only a few of them. */
+/** The fields of an event's `data` that `describeData` prints. Each type of event has only a few of them. */
 interface Data {
   readonly name?: string;
   readonly entry?: string;
@@ -31,13 +31,20 @@ interface Data {
   readonly earlier?: Pick<LogEvent, 'actor' | 'time'>[];
   readonly messages?: { entry: string }[];
   readonly error?: { code: string };
-  readonly requestedBy?: { id: string };
+  readonly requestedBy?: LogEvent['actor'];
 }
 
 const refWithEntry = ({ ref, entry }: { ref: string; entry: string }): string =>
   `${ref} (${entry})`;
 
-function describe({ type, data: given }: LogEvent): string {
+function describe(event: LogEvent): string {
+  const { imported } = event;
+  const origin =
+    imported && `imported by ${actorName(imported.actor)} at ${shortTime(imported.time)}`;
+  return [describeData(event), origin].filter(Boolean).join('; ');
+}
+
+function describeData({ type, data: given }: LogEvent): string {
   const data = given as Data;
   const { name = '', entry = '', before = '', job } = data;
   switch (type) {
@@ -63,10 +70,12 @@ function describe({ type, data: given }: LogEvent): string {
       return `from ${data.previous ?? ''}`;
     case 'EffectsCancelled':
       return `${data.effects?.join(', ') ?? ''}: ${data.cause ?? ''}`;
+    case 'EffectsReleased':
+      return data.effects?.join(', ') ?? '';
     default:
       return [
         data.archived !== undefined && (data.archived ? 'archived' : 'unarchived'),
-        job !== undefined && `${job} for ${data.requestedBy?.id ?? ''}`,
+        job !== undefined && `${job} for ${data.requestedBy ? actorLabel(data.requestedBy) : ''}`,
         data.sources && `from ${data.sources.map(refWithEntry).join(', ')}`,
         data.effect,
         data.kind,
@@ -140,9 +149,9 @@ export function csvRow(event: LogEvent): string {
     session,
     revision,
     time,
-    actor.id,
+    actorLabel(actor),
     actor.verified,
-    data.requestedBy?.id,
+    data.requestedBy && actorLabel(data.requestedBy),
     type,
     branch,
     from,

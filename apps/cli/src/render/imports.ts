@@ -25,16 +25,24 @@ function noteLines({ notes, moreNotes }: Imported['report']): string[] {
 
 function renderBundle(
   key: string,
-  { events, addedEvents, hash, unclaimedEffects }: NonNullable<Imported['bundle']>,
+  {
+    events,
+    addedEvents,
+    hash,
+    unclaimedEffects,
+    heldEffects = [],
+  }: NonNullable<Imported['bundle']>,
 ): string[] {
   const alreadyStored = events - addedEvents;
-  const effects = counted(unclaimedEffects.length, 'unclaimed effect');
+  const claimable = unclaimedEffects.length - heldEffects.length;
   return [
     `Imported ${counted(addedEvents, 'event')} into session ${colors.bold(plain(key))}. The bundle's last has the hash ${hash}.`,
     alreadyStored > 0 && `It held the first ${counted(alreadyStored, 'event')} already.`,
-    unclaimedEffects.length > 0 &&
+    heldEffects.length > 0 &&
+      `It has ${counted(heldEffects.length, 'unclaimed effect')} on hold, which no worker can claim here. If the session has moved here for good, import the bundle again with --effects keep.`,
+    claimable > 0 &&
       colors.yellow(
-        `It has ${effects}, which workers can claim here, whatever has happened where the bundle was made: anabranch effect list`,
+        `It has ${counted(claimable, 'unclaimed effect')}, which workers can claim here, whatever has happened where the bundle was made: anabranch effect list`,
       ),
   ].filter((line) => line !== false);
 }

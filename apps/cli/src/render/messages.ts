@@ -1,4 +1,4 @@
-import type { Context, Diff, Entry } from '#client';
+import { actorLabel, type Context, type Diff, type Entry } from '#client';
 import { excerpt, textOf, viewOf } from '#formats';
 import { colors, counted, indented, lineWidth, plain } from '#terminal';
 
@@ -93,7 +93,7 @@ export function renderEntries(entries: readonly Entry[]): string[] {
     .map((entry) => {
       const { id, actor, branch, origin } = entry;
       const who = plain(
-        `${actor.id} on ${branch}${origin ? `, from ${origin.entry} on ${origin.branch}` : ''}`,
+        `${actorLabel(actor)} on ${branch}${origin ? `, from ${origin.entry} on ${origin.branch}` : ''}`,
       );
       return `${colors.yellow(id.padEnd(4))} ${colors.dim(`[${who}]`)} ${previewLine(entry, lineWidth() - who.length - id.length - 6)}`;
     });

@@ -1,4 +1,4 @@
-import type { LogEvent } from '#client';
+import { actorLabel, type LogEvent } from '#client';
 import type { EventData, EventType } from '#domain';
 import { counted } from '../ui/text.js';
 
@@ -56,6 +56,7 @@ const KINDS = {
     EffectCompleted: ({ effect, failed }) => `reported ${effect} as ${failed ? 'failed' : 'done'}`,
     EffectsCancelled: ({ effects, cause }) =>
       `cancelled ${counted(effects.length, 'effect')} (${cause})`,
+    EffectsReleased: ({ effects }) => `released ${counted(effects.length, 'imported effect')}`,
   },
   Jobs: {
     JobClaimed: ({ job }) => `began ${job}`,
@@ -88,9 +89,11 @@ export const EVENT_KINDS = Object.entries(KINDS).map(([name, kind]) => ({
   types: Object.keys(kind).join(','),
 }));
 
-export function sentenceOf({ type, data, actor }: LogEvent): string {
-  const requester = (data.requestedBy as LogEvent['actor'] | undefined)?.id ?? actor.id;
+export function sentenceOf({ type, data, actor, imported }: LogEvent): string {
+  const requester = actorLabel((data.requestedBy as LogEvent['actor'] | undefined) ?? actor);
   return (
-    (SENTENCES.get(type)?.(data) ?? type) + (requester === actor.id ? '' : `, for ${requester}`)
+    (SENTENCES.get(type)?.(data) ?? type) +
+    (requester === actorLabel(actor) ? '' : `, for ${requester}`) +
+    (imported ? ` (imported by ${actorLabel(imported.actor)})` : '')
   );
 }

@@ -62,11 +62,12 @@ function Decision({ effect: { id, kind, branch, epoch }, position }: Props): Rea
 }
 
 function EffectCard({ effect, position }: Props): ReactNode {
-  const { id, kind, status, branch, head, payload, decision, cancellation } = effect;
+  const { id, kind, status, branch, head, payload, approval, denial, cancellation } = effect;
   const isWaiting = status === 'awaiting_approval';
   const steps = [
     ['Queued', effect.queued, null],
-    [status === 'denied' ? 'Denied' : 'Approved', decision, decision?.reason],
+    ['Approved', approval, approval?.reason],
+    ['Denied', denial, denial?.reason],
     ['Claimed', effect.claim, null],
     ['Reported', effect.completion, null],
     ['Cancelled', cancellation, cancellation?.reason ?? cancellation?.cause],
@@ -153,6 +154,7 @@ export function EffectsView(): ReactNode {
         heading="Under way"
         status={OPEN_STATUSES.filter((status) => status !== 'awaiting_approval')}
       />
+      <Group heading="Imported, and on hold" status={['held']} />
       <Group heading="Ended" status={ENDED_STATUSES} />
     </div>
   );

@@ -1,15 +1,17 @@
 import { useSyncExternalStore, type ReactNode, type SubmitEvent } from 'react';
+import { actorLabel } from '#client';
 import type { Actor } from '../answers.js';
 import { ago, localTime } from './text.js';
 
-export function Who({ actor: { id, verified } }: { actor: Actor }): ReactNode {
+export function Who({ actor }: { actor: Actor }): ReactNode {
+  const [name, { verified }] = [actorLabel(actor), actor];
   // The "verified" mark is drawn by CSS, so that it cannot be faked by putting it into a name.
   return (
     <bdi
       className={verified ? 'who verified' : 'who'}
-      title={`${verified ? 'Verified by a token' : 'Not verified'}: ${id}`}
+      title={`${verified ? 'Verified by a token' : 'Not verified'}: ${name}`}
     >
-      {id}
+      {name}
     </bdi>
   );
 }

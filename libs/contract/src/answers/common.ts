@@ -6,7 +6,16 @@ export const strings = z.array(z.string()).readonly();
 export const stringOrNull = z.string().nullable();
 export const time = z.string().describe('A time in ISO 8601, in UTC.');
 export const asSent = z.unknown().describe('A JSON value, with exactly the text that was sent.');
-export const actor = z.object({ id: z.string(), verified: z.boolean() });
+export const actor = z.object({
+  id: z.string(),
+  verified: z.boolean(),
+  mintedBy: strings
+    .optional()
+    .describe(
+      'Set if other actors minted the token, and so chose `id`: their names, the first minter first.',
+    ),
+});
+export const imported = z.object({ actor, time }).optional();
 export const stamp = z.object({ actor, time, revision: count });
 export const openCall = z.object({ id: z.string(), name: z.string(), entry: entryId });
 export const revision = count.describe("The session's revision.");

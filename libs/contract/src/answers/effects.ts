@@ -3,6 +3,7 @@ import { EFFECT_STATUSES } from '#domain';
 import { asSent, page, position, revision, stamp, strings, time } from './common.js';
 
 const reason = z.string().nullable();
+const verdict = stamp.extend({ reason }).nullable();
 
 export const effect = z.object({
   id: z.string(),
@@ -10,7 +11,7 @@ export const effect = z.object({
   status: z
     .enum(EFFECT_STATUSES)
     .describe(
-      '`approved` and `queued` effects can be claimed. `unknown` means the lease has expired.',
+      '`approved` and `queued` effects can be claimed. `unknown` means the lease has expired. A `held` effect came with a bundle, and cannot be claimed here.',
     ),
   ...position,
   branch: z
@@ -21,10 +22,9 @@ export const effect = z.object({
   needsApproval: z.boolean(),
   payload: asSent,
   queued: stamp,
-  decision: stamp
-    .extend({ reason })
-    .nullable()
-    .describe('Who approved or denied the effect, when and why.'),
+  decision: verdict.describe('The denial if there is one, and otherwise the approval.'),
+  approval: verdict.describe('Who approved the effect, when and why. A later denial leaves it.'),
+  denial: verdict.describe('Who denied the effect, when and why.'),
   claim: stamp.extend({ leaseUntil: time }).nullable(),
   completion: stamp.extend({ result: asSent }).nullable(),
   cancellation: stamp

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { actor, count, entryId, page, revision, time } from './common.js';
+import { actor, count, entryId, imported, page, revision, time } from './common.js';
 import { entryPreview, stateChange } from './history.js';
 
 const event = z.object({
@@ -12,6 +12,7 @@ const event = z.object({
   hash: z.string(),
   data: z.record(z.string(), z.unknown()),
   bodies: z.array(z.object({ sha256: z.string(), bytes: count })).readonly(),
+  imported: imported.describe('Set if the event came from a bundle: who imported that, and when.'),
 });
 
 const previews = z.object({

@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { actor, count, page, policyWork, position, revision, strings, time } from './common.js';
+import {
+  actor,
+  count,
+  imported,
+  page,
+  policyWork,
+  position,
+  revision,
+  strings,
+  time,
+} from './common.js';
 
 const labels = z.union([strings, z.record(z.string(), z.string())]);
 const duration = z
@@ -36,6 +46,7 @@ export const sessionSummary = z.object({
   revision,
   createdAt: time,
   createdBy: actor,
+  imported: imported.describe('Who last imported events from a bundle, and when.'),
   updatedAt: time,
 });
 

@@ -102,9 +102,8 @@ export const transcriptAnswers = {
         hash: z.string().describe("The hash of the bundle's last event."),
         events: count,
         addedEvents: count.describe('The number of events that the session did not have yet.'),
-        unclaimedEffects: strings.describe(
-          'Effects that can be claimed both here and at the source.',
-        ),
+        unclaimedEffects: strings.describe("The session's effects that no worker has claimed."),
+        heldEffects: strings.describe('Those of `unclaimedEffects` that cannot be claimed here.'),
       })
       .optional(),
   }),

@@ -13,8 +13,8 @@ export class ImportQuery extends BranchTargetDto {
   @IsOptional() @IsInt() @Min(0) run?: number;
   /** The conversation's title, if the file does not hold it. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(TITLE) title?: string;
-  /** Whether to cancel the queued side effects of an imported bundle that no worker has claimed. The default is `keep`. */
-  @IsOptional() @IsIn(['keep', 'cancel']) effects?: 'keep' | 'cancel';
+  /** What becomes of a bundle's unclaimed side effects. The default is `hold`. Only with `keep` can workers claim them here. */
+  @IsOptional() @IsIn(['hold', 'keep', 'cancel']) effects?: 'hold' | 'keep' | 'cancel';
 }
 
 export class ExportQuery extends RefQuery {

@@ -1,5 +1,6 @@
 // Tracks when a session was last used. The aggregate and the catalog both derive this from events.
 
+import type { BundleOrigin } from '../events/common.js';
 import type { SessionEvent } from '../events/session-event.js';
 import type { Policy } from '../events/sessions.js';
 import { durationMs } from './policy.js';
@@ -12,9 +13,21 @@ export interface Activity {
   readonly closed: boolean;
   /** True if the conversation has changed, other than by an import, since a digest (a summary of the session) was requested. */
   readonly undigested: boolean;
+  /** Set if any events came from a bundle (an exported session): the origin and revision of the last that did. */
+  readonly lastImport?: BundleOrigin & { readonly revision: number };
 }
 
+/** How long an interrupted import of a bundle is given to be run again, before the session counts as idle. */
+const UNFINISHED_IMPORT_MS = 86_400_000;
+
 export function activityAfter(before: Activity | undefined, event: SessionEvent): Activity {
+  const { imported, revision } = event;
+  const lastImport = imported ? { ...imported, revision } : before?.lastImport;
+  const activity = useAfter(before, event);
+  return lastImport ? { ...activity, lastImport } : activity;
+}
+
+function useAfter(before: Activity | undefined, event: SessionEvent): Activity {
   const last = before ?? { at: event.time, closed: false, undigested: false };
   const active = (undigested = last.undigested): Activity => ({
     at: event.time,
@@ -59,8 +72,15 @@ export function activityAfter(before: Activity | undefined, event: SessionEvent)
   }
 }
 
-/** The last-activity time that lists show and sort by. Policies use `at`, so that an old imported transcript does not expire. */
+/** The last-activity time that lists show and sort by. Policies use `idleSince`, so that an old imported transcript does not expire. */
 export const activeAt = ({ at, logAt }: Activity): string => logAt ?? at;
+
+/** The time from which idle rules count. A bundle's events keep their old times, so its import restarts the count. */
+export function idleSince({ at, lastImport }: Activity): number {
+  if (!lastImport) return Date.parse(at);
+  const grace = lastImport.isUnfinished ? UNFINISHED_IMPORT_MS : 0;
+  return Math.max(Date.parse(at), Date.parse(lastImport.time) + grace);
+}
 
 export const IDLE_RULES = ['digestAfter', 'retainFor'] as const;
 export type IdleRule = (typeof IDLE_RULES)[number];
@@ -71,6 +91,6 @@ export const hasWorkFor = (rule: IdleRule, { undigested }: Activity): boolean =>
 export function isDue(rule: IdleRule, activity: Activity, policy: Policy, now: number): boolean {
   const idle = policy[rule];
   return (
-    idle !== null && hasWorkFor(rule, activity) && Date.parse(activity.at) + durationMs(idle) <= now
+    idle !== null && hasWorkFor(rule, activity) && idleSince(activity) + durationMs(idle) <= now
   );
 }

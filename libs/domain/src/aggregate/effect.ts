@@ -2,6 +2,7 @@ import type { BodyRef } from '../common/bodies.js';
 import type { Shared } from '../common/shared.js';
 import type { EffectId, Stamp } from '../events/common.js';
 import type { Cancellation } from '../events/effects.js';
+import type { Activity } from './activity.js';
 import type { Position } from './branch.js';
 
 export const EFFECT_STATUSES = [
@@ -14,9 +15,15 @@ export const EFFECT_STATUSES = [
   'failed',
   'denied',
   'cancelled',
+  'held',
 ] as const;
 
 export type EffectStatus = (typeof EFFECT_STATUSES)[number];
+
+export interface Verdict {
+  readonly stamp: Stamp;
+  readonly reason?: BodyRef;
+}
 
 /** A side effect outside the conversation, such as sending an email. It belongs to the branch and epoch that queued it. */
 export interface Effect extends Shared {
@@ -26,10 +33,13 @@ export interface Effect extends Shared {
   readonly needsApproval: boolean;
   /** The head, version and epoch that the owning branch had when this side effect was queued. */
   readonly owner: Position;
-  /** The status that events have recorded. No event records an expired lease, so only `statusAt` can return `unknown`. */
-  readonly status: Exclude<EffectStatus, 'unknown'>;
+  /** The status that events have recorded. No event records an expired lease or a hold: `statusAt` works those out. */
+  readonly status: Exclude<EffectStatus, 'unknown' | 'held'>;
   readonly queued: Stamp;
-  readonly decision?: { readonly stamp: Stamp; readonly reason?: BodyRef };
+  readonly approval?: Verdict;
+  readonly denial?: Verdict;
+  /** The revision at which the side effect was last released from a hold. */
+  readonly releasedAt?: number;
   readonly claim?: { readonly stamp: Stamp; readonly leaseUntil: string };
   readonly completion?: { readonly stamp: Stamp; readonly result?: BodyRef };
   readonly cancellation?: {
@@ -39,8 +49,26 @@ export interface Effect extends Shared {
   };
 }
 
-export const statusAt = ({ status, claim }: Effect, now: number): EffectStatus =>
-  status === 'claimed' && claim && Date.parse(claim.leaseUntil) <= now ? 'unknown' : status;
-
 export const isUnclaimed = ({ status }: Effect): boolean =>
   status === 'awaiting_approval' || status === 'approved' || status === 'queued';
+
+interface WithActivity {
+  readonly activity: Activity | undefined;
+}
+
+/**
+ * Whether a side effect was unclaimed in the bundle (an exported session) that was imported last, and is on hold because
+ * a worker may claim it where the bundle was made. A hold is no event, so that a later bundle can extend the same chain.
+ */
+export function isHeld({ activity }: WithActivity, effect: Effect): boolean {
+  const last = activity?.lastImport;
+  // During an import no write is accepted, and the events to come may show that the side effect has been claimed.
+  if (!last || last.isUnfinished || last.keepsEffects || !isUnclaimed(effect)) return false;
+  return (effect.releasedAt ?? effect.queued.revision) <= last.revision;
+}
+
+export function statusAt(session: WithActivity, effect: Effect, now: number): EffectStatus {
+  const { status, claim } = effect;
+  if (isHeld(session, effect)) return 'held';
+  return status === 'claimed' && claim && Date.parse(claim.leaseUntil) <= now ? 'unknown' : status;
+}

@@ -1,3 +1,4 @@
+import { quoteActor } from '../common/names.js';
 import { Problem, quote } from '../common/problem.js';
 import { epochMove, positionOf, type Branch, type Move } from './branch.js';
 import { branchAtHead, resolveRef, type Resolved } from './refs.js';
@@ -27,7 +28,7 @@ export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget
   const refuse = (fence: 'version' | 'epoch', expected: number, { kind, stamp }: Move): Problem =>
     new Problem(
       'stale_write',
-      `The write is for branch ${quote(branch.name)}, whose ${fence} is ${position[fence]}, not ${expected}: ${quote(stamp.actor.id)} ${MOVE_VERBS[kind]} at ${stamp.time}. Read the branch again before you write.`,
+      `The write is for branch ${quote(branch.name)}, whose ${fence} is ${position[fence]}, not ${expected}: ${quoteActor(stamp.actor)} ${MOVE_VERBS[kind]} at ${stamp.time}. Read the branch again before you write.`,
       { ...position, movedBy: stamp.actor, movedAt: stamp.time },
     );
 

@@ -4,6 +4,7 @@
 import type { Change } from '../aggregate/change.js';
 import type { Job } from '../aggregate/job.js';
 import { branchNamed, jobWithId } from '../aggregate/session.js';
+import { quoteActor } from '../common/names.js';
 import { quote } from '../common/problem.js';
 import { cancelUnclaimed } from '../effects/decisions.js';
 import type { JobError } from '../events/jobs.js';
@@ -29,7 +30,7 @@ export function failJobsAfterRewind(
 ): Change {
   const errorOf = ({ kind }: Job): JobError => ({
     code: 'stale_write',
-    detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
+    detail: `${quoteActor(change.actor)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
   });
   return failJobsOf(change, branch, errorOf, shouldKeep);
 }
@@ -39,7 +40,7 @@ export function failCompactionsAfterEdit(change: Change, branch: string): Change
   const { head } = branchNamed(change.session, branch).move;
   const error = {
     code: 'stale_write',
-    detail: `${quote(change.actor.id)} edited a message on branch ${quote(branch)} after the compaction was requested. Ask for it again.`,
+    detail: `${quoteActor(change.actor)} edited a message on branch ${quote(branch)} after the compaction was requested. Ask for it again.`,
   };
   return failJobsOf(
     change,

@@ -1,3 +1,4 @@
+import type { Actor } from '../events/common.js';
 import { LIMITS } from './limits.js';
 import { Problem, quote } from './problem.js';
 
@@ -16,6 +17,10 @@ export function isPrintable(text: string, maxLength: number): boolean {
   const fits = text.length <= maxLength * 2 && Array.from(text).length <= maxLength;
   return text !== '' && fits && !UNPRINTABLE.test(text);
 }
+
+/** Formats an actor for an error message, with whoever minted its token. */
+export const quoteActor = ({ id, mintedBy }: Actor): string =>
+  quote(id) + (mintedBy ? ` (via ${mintedBy.map(quote).join(', ')})` : '');
 
 export function checkSessionKey(key: string): void {
   if (isPrintable(key, LIMITS.keyLength) && !isDotSegment(key)) return;

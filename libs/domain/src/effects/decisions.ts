@@ -1,12 +1,13 @@
 import { emit, type Change, type Decision } from '../aggregate/change.js';
-import { isUnclaimed, statusAt, type Effect } from '../aggregate/effect.js';
+import { isHeld, statusAt, type Effect, type EffectStatus } from '../aggregate/effect.js';
 import { checkFences, writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import type { Job } from '../aggregate/job.js';
-import { branchNamed, effectWithId, revisionOf } from '../aggregate/session.js';
+import { branchNamed, effectWithId, revisionOf, type Session } from '../aggregate/session.js';
 import type { Body } from '../common/bodies.js';
+import { quoteActor } from '../common/names.js';
 import { outOfReach, Problem, quote, required, type ProblemCode } from '../common/problem.js';
 import { isoTime } from '../common/time.js';
-import { effectId, type Actor, type EffectId, type Stamp } from '../events/common.js';
+import { effectId, isSameActor, type Actor, type EffectId, type Stamp } from '../events/common.js';
 import type { Cancellation } from '../events/effects.js';
 import { ofJob } from '../jobs/decisions.js';
 
@@ -20,6 +21,8 @@ export interface NewEffect extends BranchTarget {
 export interface EffectTarget extends BranchTarget {
   readonly id: EffectId;
 }
+
+const UNCLAIMED: readonly EffectStatus[] = ['awaiting_approval', 'queued', 'approved', 'held'];
 
 const attached = (body: Body | undefined): Body[] => (body ? [body] : []);
 
@@ -39,21 +42,23 @@ const CAUSES: Record<Cancellation, string> = {
   imported: 'cancelled it on importing its session',
 };
 
-function statusText(effect: Effect, now: number): string {
-  const { decision, claim, completion, cancellation } = effect;
+function statusText(effect: Effect, status: EffectStatus): string {
+  const { approval, denial, claim, completion, cancellation } = effect;
   const by = (step: { stamp: Stamp } | undefined, did: string): string => {
     const { actor, time } = required(step, 'step').stamp;
-    return `${quote(actor.id)} ${did} at ${time}`;
+    return `${quoteActor(actor)} ${did} at ${time}`;
   };
-  switch (statusAt(effect, now)) {
+  switch (status) {
+    case 'held':
+      return 'it came with a bundle, and may be carried out where that was made. If it has not been and will not be, import the bundle again with "--effects keep"';
     case 'awaiting_approval':
       return 'it is waiting to be approved';
     case 'queued':
       return 'it needs no approval, and nobody has claimed it';
     case 'approved':
-      return `${by(decision, 'approved it')}, and nobody has claimed it`;
+      return `${by(approval, 'approved it')}, and nobody has claimed it`;
     case 'denied':
-      return `${by(decision, 'denied it')}. Queue a new one to ask again`;
+      return `${by(denial, 'denied it')}. Queue a new one to ask again`;
     case 'claimed':
       return `${by(claim, 'claimed it')}, and has not reported yet`;
     case 'unknown':
@@ -67,17 +72,17 @@ function statusText(effect: Effect, now: number): string {
   }
 }
 
-export function effectRefusal(effect: Effect, verb: string, now: number): Problem {
+export function effectRefusal(effect: Effect, verb: string, status: EffectStatus): Problem {
   const code: ProblemCode = verb === 'claimed' ? 'effect_not_claimable' : 'effect_conflict';
-  const detail = `Effect ${effect.id} cannot be ${verb}: ${statusText(effect, now)}.`;
-  return new Problem(code, detail, { effectStatus: statusAt(effect, now) });
+  const detail = `Effect ${effect.id} cannot be ${verb}: ${statusText(effect, status)}.`;
+  return new Problem(code, detail, { effectStatus: status });
 }
 
 function effectToChange(
   verb: string,
   { session, now, confinedTo }: Change,
   target: EffectTarget,
-  can: (effect: Effect) => boolean,
+  allowed: readonly EffectStatus[],
 ): Effect {
   if (confinedTo !== undefined && session.effects.get(target.id)?.owner.branch !== confinedTo)
     throw outOfReach(confinedTo);
@@ -87,7 +92,8 @@ function effectToChange(
     const detail = `Branch ${quote(target.branch)} does not own effect ${effect.id}. A fork inherits none.`;
     throw new Problem(verb === 'claimed' ? 'effect_not_claimable' : 'effect_conflict', detail);
   }
-  if (!can(effect)) throw effectRefusal(effect, verb, now);
+  const status = statusAt(session, effect, now);
+  if (!allowed.includes(status)) throw effectRefusal(effect, verb, status);
   checkFences(branchNamed(session, branch), target);
   return effect;
 }
@@ -98,15 +104,14 @@ const ofEffect = ({ id, owner }: Effect): { effect: EffectId; branch: string } =
 });
 
 export function approveEffect(change: Change, target: EffectTarget, reason?: Body): Change {
-  const can = ({ status }: Effect): boolean => status === 'awaiting_approval';
-  const effect = effectToChange('approved', change, target, can);
+  const effect = effectToChange('approved', change, target, ['awaiting_approval']);
   const data = { ...ofEffect(effect), reason: reason && 0 };
   return emit(change, 'EffectApproved', data, attached(reason));
 }
 
 /** Refuses permission for a queued side effect. This works even after approval, as long as no worker has claimed it. */
 export function denyEffect(change: Change, target: EffectTarget, reason?: Body): Change {
-  const effect = effectToChange('denied', change, target, isUnclaimed);
+  const effect = effectToChange('denied', change, target, UNCLAIMED);
   const data = { ...ofEffect(effect), reason: reason && 0 };
   return emit(change, 'EffectDenied', data, attached(reason));
 }
@@ -116,8 +121,7 @@ export function claimEffect(
   target: EffectTarget,
   leaseMs = change.instance.leaseMs,
 ): Change {
-  const can = ({ status }: Effect): boolean => status === 'queued' || status === 'approved';
-  const effect = effectToChange('claimed', change, target, can);
+  const effect = effectToChange('claimed', change, target, ['queued', 'approved']);
   const leaseUntil = isoTime(change.now + leaseMs);
   return emit(change, 'EffectClaimed', { ...ofEffect(effect), leaseUntil });
 }
@@ -125,10 +129,10 @@ export function claimEffect(
 /** Throws if `actor` may not record a side effect's outcome, because another actor, verified by a token, has claimed it. */
 function checkMayReport({ id, claim }: Effect, actor: Actor, mayOverrule: boolean): void {
   const holder = claim?.stamp.actor;
-  if (!holder?.verified || holder.id === actor.id || mayOverrule) return;
+  if (!holder?.verified || isSameActor(holder, actor) || mayOverrule) return;
   throw new Problem(
     'forbidden',
-    `${quote(holder.id)} has claimed effect ${id}. To say in its place what happened, a token needs the scope "approve" too.`,
+    `${quoteActor(holder)} has claimed effect ${id}. To say in its place what happened, a token needs the scope "approve" too.`,
   );
 }
 
@@ -142,7 +146,7 @@ export interface EffectReport {
 /** Records a side effect's outcome, even after its lease has expired or its branch was rewound, since it still happened. */
 export function completeEffect(change: Change, target: EffectTarget, report: EffectReport): Change {
   const { failed, result, mayOverrule } = report;
-  const effect = effectToChange('completed', change, target, ({ status }) => status === 'claimed');
+  const effect = effectToChange('completed', change, target, ['claimed', 'unknown']);
   checkMayReport(effect, change.actor, mayOverrule);
   const data = { ...ofEffect(effect), failed: failed === true || undefined, result: result && 0 };
   return emit(change, 'EffectCompleted', data, attached(result));
@@ -154,8 +158,7 @@ export function cancelEffect(
   target: EffectTarget,
   { reason, mayOverrule }: { reason?: Body; mayOverrule: boolean },
 ): Change {
-  const can = (one: Effect): boolean => isUnclaimed(one) || statusAt(one, change.now) === 'unknown';
-  const effect = effectToChange('cancelled', change, target, can);
+  const effect = effectToChange('cancelled', change, target, [...UNCLAIMED, 'unknown']);
   checkMayReport(effect, change.actor, mayOverrule);
   const cancelled = { branch: effect.owner.branch, effects: [effect.id], reason: reason && 0 };
   return emit(change, 'EffectsCancelled', { ...cancelled, cause: 'requested' }, attached(reason));
@@ -173,17 +176,39 @@ export function cancelUnclaimed(
     : change;
 }
 
-/** Cancels the unclaimed side effects that were imported with a bundle (an exported session) ending at revision `last`. */
+/** Lists by branch the unclaimed side effects that a bundle (an exported session) ending at revision `last` has too. */
+function unclaimedUpTo(
+  session: Session,
+  last: number,
+  matches: (effect: Effect) => boolean = () => true,
+): { branch: string; effects: EffectId[] }[] {
+  const isWanted = (id: EffectId): boolean => {
+    const effect = effectWithId(session, id);
+    return effect.queued.revision <= last && matches(effect);
+  };
+  return [...session.branches.values()]
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .map(({ name, effects }) => ({
+      branch: name,
+      effects: [...effects.unclaimed.values()].filter(isWanted),
+    }))
+    .filter(({ effects }) => effects.length > 0);
+}
+
+/** Cancels the unclaimed side effects that were imported with a bundle ending at revision `last`. */
 export const cancelImported =
   (last: number): Decision =>
   (start) =>
-    [...start.session.branches.values()]
-      .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .reduce((change, { name: branch, effects: { unclaimed } }) => {
-        const isImported = (id: EffectId): boolean =>
-          effectWithId(start.session, id).queued.revision <= last;
-        const effects = [...unclaimed.values()].filter(isImported);
-        return effects.length > 0
-          ? emit(change, 'EffectsCancelled', { branch, effects, cause: 'imported' })
-          : change;
-      }, start);
+    unclaimedUpTo(start.session, last).reduce(
+      (change, owned) => emit(change, 'EffectsCancelled', { ...owned, cause: 'imported' }),
+      start,
+    );
+
+/** Ends the hold on the side effects that were imported with a bundle ending at revision `last`. */
+export const releaseImported =
+  (last: number): Decision =>
+  (start) =>
+    unclaimedUpTo(start.session, last, (effect) => isHeld(start.session, effect)).reduce(
+      (change, owned) => emit(change, 'EffectsReleased', owned),
+      start,
+    );

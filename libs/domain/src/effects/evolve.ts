@@ -46,11 +46,11 @@ export const effectEvolvers: Evolvers<keyof EffectEvents> = {
   },
   EffectApproved: updating((event, stamp) => ({
     status: 'approved',
-    decision: { stamp, reason: optionalBody(event, event.data.reason) },
+    approval: { stamp, reason: optionalBody(event, event.data.reason) },
   })),
   EffectDenied: updating((event, stamp) => ({
     status: 'denied',
-    decision: { stamp, reason: optionalBody(event, event.data.reason) },
+    denial: { stamp, reason: optionalBody(event, event.data.reason) },
   })),
   EffectClaimed: updating(({ data: { leaseUntil } }, stamp) => ({
     status: 'claimed',
@@ -71,4 +71,8 @@ export const effectEvolvers: Evolvers<keyof EffectEvents> = {
     const cancelledEffects = [...(job.cancelledEffects ?? []), ...effects];
     return { ...session, jobs: session.jobs.set(job.id, { ...job, cancelledEffects }) };
   },
+  EffectsReleased: (session, { data, revision }) =>
+    data.effects
+      .map((id): Effect => ({ ...effectWithId(session, id), releasedAt: revision }))
+      .reduce(withEffect, session),
 };

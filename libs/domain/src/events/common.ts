@@ -12,6 +12,25 @@ export const entryNumber = (id: EntryId): number => Number(id.slice(1));
 export interface Actor {
   readonly id: string;
   readonly verified: boolean;
+  /** Set if other actors minted the token, and so chose `id`: their names, the first minter first. */
+  readonly mintedBy?: readonly string[];
+}
+
+/** The actor's name, preceded by those of its minters. Only the first of these is vouched for by a token's issuer. */
+export const namesOf = ({ id, mintedBy = [] }: Actor): string[] => [...mintedBy, id];
+
+/** Compares the minters too, since any token can mint a token with any name. */
+export const isSameActor = (a: Actor, b: Actor): boolean =>
+  JSON.stringify(namesOf(a)) === JSON.stringify(namesOf(b));
+
+/** Says that this store got an event by importing a bundle (an exported session), who imported it, and when. */
+export interface BundleOrigin {
+  readonly actor: Actor;
+  readonly time: string;
+  /** The importer asked for the unclaimed side effects to be claimable in this store. */
+  readonly keepsEffects?: true;
+  /** More of the bundle's events follow this one. */
+  readonly isUnfinished?: true;
 }
 
 export interface Stamp {

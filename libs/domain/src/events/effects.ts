@@ -29,4 +29,6 @@ export interface EffectEvents {
     cause: Cancellation;
     reason?: BodyIndex;
   } & Partial<OfJob>;
+  /** Side effects that came with a bundle (an exported session), and were on hold since, can be claimed in this store. */
+  EffectsReleased: { branch: string; effects: readonly EffectId[] };
 }

@@ -2,7 +2,15 @@
 // add optional fields and new types, and never rename, remove or reinterpret one.
 
 import type { BranchEvents, CheckpointEvents } from './branches.js';
-import type { BodyDigest, EffectId, JobId, Stamp } from './common.js';
+import {
+  namesOf,
+  type Actor,
+  type BodyDigest,
+  type BundleOrigin,
+  type EffectId,
+  type JobId,
+  type Stamp,
+} from './common.js';
 import type { EffectEvents } from './effects.js';
 import type { JobEvents } from './jobs.js';
 import type { MessageEvents } from './messages.js';
@@ -18,6 +26,8 @@ export type EventOf<Type extends EventType> = Stamp & {
   readonly type: Type;
   readonly data: Readonly<EventData[Type]>;
   readonly bodies?: readonly BodyDigest[];
+  /** No hash covers this, because it differs between the stores that hold the same event. */
+  readonly imported?: BundleOrigin;
 };
 
 export type SessionEvent = { [Type in EventType]: EventOf<Type> }[EventType];
@@ -26,16 +36,20 @@ export function branchOf({ data }: SessionEvent): string | undefined {
   return 'branch' in data ? data.branch : undefined;
 }
 
-/** The id of the actor who requested the event's job, if the event belongs to a job. */
-function requesterOf({ data }: SessionEvent): string | undefined {
-  return 'requestedBy' in data ? data.requestedBy?.id : undefined;
+/** The actor who requested the event's job, if the event belongs to a job. */
+function requesterOf({ data }: SessionEvent): Actor | undefined {
+  return 'requestedBy' in data ? data.requestedBy : undefined;
 }
 
-/** The ids of all actors behind an event: its author, its job's requester and, for a deletion, whoever deleted the key before. */
+/**
+ * The ids of all actors behind an event: first its author, and then its job's requester, its importer, whoever deleted
+ * the key before a deletion, and whoever minted the tokens of any of these.
+ */
 export function actorsOf(event: SessionEvent): string[] {
   const earlier = event.type === 'SessionDeleted' ? event.data.earlier : [];
-  const ids = [event.actor.id, requesterOf(event), ...earlier.map(({ actor }) => actor.id)];
-  return [...new Set(ids.filter((id) => id !== undefined))];
+  const others = [requesterOf(event), event.imported?.actor, ...earlier.map(({ actor }) => actor)];
+  const ids = [event.actor, ...others].flatMap((actor) => (actor ? namesOf(actor) : []));
+  return [...new Set([event.actor.id, ...ids])];
 }
 
 export function jobOf({ data }: SessionEvent): JobId | undefined {

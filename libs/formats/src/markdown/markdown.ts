@@ -9,7 +9,7 @@ interface Briefing {
   readonly name: string;
   readonly entry: string;
   readonly branch: string;
-  readonly actor: { readonly id: string };
+  readonly actor: { readonly id: string; readonly mintedBy?: readonly string[] };
   readonly time: string;
   readonly task: unknown;
   readonly progress: unknown;
@@ -96,11 +96,12 @@ export function messageMarkdown(entry: string, view: MessageView, origin?: strin
 
 export function briefingMarkdown(briefing: Briefing): string {
   const { session, name, entry, branch, actor, time, entriesSince } = briefing;
+  const via = actor.mintedBy ? ` (via ${actor.mintedBy.map(span).join(', ')})` : '';
   const since = entriesSince === 1 ? '1 entry' : `${entriesSince} entries`;
   return paragraphs([
     `# Checkpoint ${span(name)} of ${span(session)}`,
     [
-      `Saved at ${entry} of ${span(branch)} by ${span(actor.id)}, ${time}.`,
+      `Saved at ${entry} of ${span(branch)} by ${span(actor.id)}${via}, ${time}.`,
       ...(entriesSince > 0 ? [`That branch has ${since} that the checkpoint does not.`] : []),
       ...(briefing.quoted
         ? ['It has no notes, so what follows is quoted from the transcript.']

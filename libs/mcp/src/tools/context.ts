@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Context } from '#client';
+import { actorLabel, type Context } from '#client';
 import { textOf, viewOf } from '#formats';
 import { truncate, MAX_CHARACTERS, sizeOf } from '../results.js';
 import { READS, sessionTool, word } from '../tool.js';
@@ -93,7 +93,7 @@ export const readMessage = sessionTool('read_message', {
     const next = isLast ? undefined : offset + text.length;
     return {
       says: isLast ? 'The text ends here.' : 'There is more: pass "next" as offset.',
-      data: { entry, kind, role, branch, by: actor.id, time, next, text },
+      data: { entry, kind, role, branch, by: actorLabel(actor), time, next, text },
     };
   },
 });

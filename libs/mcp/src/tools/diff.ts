@@ -1,4 +1,4 @@
-import type { Diff } from '#client';
+import { actorLabel, type Diff } from '#client';
 import { jsonPreview } from '../results.js';
 import { READS, sessionTool, word } from '../tool.js';
 
@@ -15,7 +15,7 @@ function sideOf({ ref, head, entries, stateChanges, tokens }: Diff['to']): objec
     newest: messages.slice(-MAX_ENTRIES).map(({ id, kind, role, actor, preview }) => ({
       entry: id,
       role: kind === 'message' ? role : kind,
-      by: actor.id,
+      by: actorLabel(actor),
       start: preview,
     })),
     stateChanges: stateChanges.map(({ field, from, to }) => ({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Page } from '#client';
+import { actorLabel, type Page } from '#client';
 import { excerpt, isFields } from '#formats';
 import { isWithheld } from '../data-rules.js';
 import { MAX_CHARACTERS, sizeOf, type Outcome } from '../results.js';
@@ -90,7 +90,7 @@ export const listCheckpoints = sessionTool('list_checkpoints', {
         name,
         entry,
         branch,
-        by: actor.id,
+        by: actorLabel(actor),
         time,
         ...(isFields(notes) && { task: line(notes.task), nextAction: line(notes.nextAction) }),
       }),

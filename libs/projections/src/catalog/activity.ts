@@ -6,6 +6,7 @@ import {
   hasWorkFor,
   durationMs,
   IDLE_RULES,
+  idleSince,
   isDue,
   policyOf,
   type IdleRule,
@@ -29,7 +30,7 @@ export const recencyOf = ({ activity }: SessionSummary): string =>
 
 export function timeRowsOf(summary: SessionSummary): string[] {
   const { key, details, activity } = summary;
-  const at = Date.parse(activity.at);
+  const at = idleSince(activity);
   const due = IDLE_RULES.filter((rule) => hasWorkFor(rule, activity)).flatMap((rule) => {
     const own = details.policy[rule];
     if (own === null) return [];

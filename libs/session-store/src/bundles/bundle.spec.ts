@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import {
+  applyIdleRule,
   cancelImported,
   claimEffect,
   deleteSession,
@@ -34,7 +35,7 @@ afterEach(() => Promise.all(logs.map((log) => log.close())));
 const linesOf = (file) => linesIn([Buffer.from(file)]);
 const verify = (file, head) => verifyBundle(linesOf(file), head);
 const bring = (file, into = target, more = {}) =>
-  into.importer.import({ key: 's', lines: () => linesOf(file), ...more });
+  into.importer.import({ key: 's', lines: () => linesOf(file), origin: ADA, ...more });
 const joined = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 const parsed = (file) =>
   file
@@ -256,6 +257,17 @@ describe('importing', () => {
     await bring(file);
     expect(await exported(target)).toBe(file);
     await expect(claiming()).rejects.toMatchObject({ code: 'effect_not_claimable' });
+  });
+
+  test('one that is unfinished does not expire for a day, however short its retention', async () => {
+    const brief = (change) => putSession(change, { policy: { retainFor: '1ms' } });
+    await expect(bring(await after(brief, ...range(8).map(page)), failingAt(2))).rejects.toThrow();
+    const existsAfter = async (hours) => {
+      const now = Date.now() + hours * 3_600_000;
+      await execute(target, 's', ADA, (change) => applyIdleRule({ ...change, now }, 'retainFor'));
+      return (await target.loader.peek('s')).details !== undefined;
+    };
+    expect([await existsAfter(23), await existsAfter(25)]).toEqual([true, false]);
   });
 
   test('one that is cut short can be deleted', async () => {

@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import {
   checkSessionKey,
   decide,
+  isoTime,
   LIMITS,
   Problem,
   quote,
   revisionOf,
+  type BundleOrigin,
   type Caller,
   type Decision,
 } from '#domain';
@@ -30,6 +32,8 @@ export interface BundleImport {
   readonly key: string;
   /** Reads the file from its start. */
   readonly lines: () => Lines;
+  /** Stored beside each event that the import adds, together with the time. */
+  readonly origin: Pick<BundleOrigin, 'actor' | 'keepsEffects'>;
   /** A command to store in the same append as the bundle's last command, so that no other writer gets in between. */
   readonly closing?: { readonly caller: Caller; readonly decision: (last: number) => Decision };
 }
@@ -110,7 +114,7 @@ export class BundleImporter {
   }
 
   private async store(
-    { key, lines, closing }: BundleImport,
+    { key, lines, origin, closing }: BundleImport,
     { header, session }: Replayed,
   ): Promise<void> {
     const stream = sessionStream(key);
@@ -141,7 +145,10 @@ export class BundleImporter {
         if (line.revision === storedRevision && line.hash !== head.hash) throw keyIsTaken(head);
         if (line.revision <= storedRevision) continue;
         const isLast = line.revision === header.revision;
-        command.push(draftOf(line, key, isLast));
+        const draft = draftOf(line, key, isLast);
+        const time = isoTime(this.options.now());
+        const imported = { ...origin, time, isUnfinished: !isLast || undefined };
+        command.push({ ...draft, frame: { ...draft.frame, imported } });
         if (!line.event.end) continue;
 
         if (isLast && closing) {

@@ -31,7 +31,11 @@ export class BundleFault extends Problem {
 
 const name = z.string().refine((text) => isPrintable(text, LIMITS.keyLength));
 const time = z.iso.datetime().refine((text) => isoTime(Date.parse(text) || 0) === text);
-const actor = z.object({ id: z.string(), verified: z.boolean() });
+const actor = z.object({
+  id: z.string(),
+  verified: z.boolean(),
+  mintedBy: z.array(z.string()).optional(),
+});
 const stamp = z.object({ revision: z.int(), time, actor });
 const versioned = z.object({ v: z.number(), type: z.string() });
 

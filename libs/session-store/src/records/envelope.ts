@@ -6,18 +6,20 @@ import {
   Problem,
   type AppendedMessage,
   type Body,
+  type BundleOrigin,
   type KeyedRequest,
   type NewEvent,
   type SessionEvent,
 } from '#domain';
 
-const SCHEMA_VERSION = 4;
+const SCHEMA_VERSION = 5;
 
 /**
  * Returns the lowest schema version that can express the event. An older instance then reads every event that
  * it understands, and refuses the rest. Otherwise it would, for example, ignore an edit and show removed text.
  */
-function versionOf({ type, data }: NewEvent): number {
+function versionOf({ type, data, actor }: NewEvent): number {
+  if (type === 'EffectsReleased' || actor.mintedBy) return 5;
   if ((type === 'SessionCreated' || type === 'SessionUpdated') && data.dataRules) return 4;
   if (type === 'MergeRequested' && data.prose) return 3;
   if (type !== 'MessagesAppended') return 1;
@@ -52,6 +54,7 @@ export interface Frame {
   readonly key?: string;
   /** Set on the last event of each command in an imported session, except the final command: the import is not complete yet. */
   readonly more?: true;
+  readonly imported?: BundleOrigin;
 }
 
 /** The header of a padding record, which only uses up a revision when an imported session does not start at revision 0. */

@@ -57,7 +57,9 @@ export class RecordReader {
   async decode(record: RecordHead): Promise<StoredEvent> {
     if (record.header === FILLER) throw new MissingData();
     const { frame, text } = await this.envelopeText(record);
-    return { event: readEnvelope(text), hash: frame.hash, frame, characters: text.length };
+    // Only the frame says who imported an event, because a bundle's author can put anything into an envelope.
+    const event = Object.assign(readEnvelope(text), { imported: frame.imported });
+    return { event, hash: frame.hash, frame, characters: text.length };
   }
 
   /** Returns an empty list if a large event that was stored in pieces has lost one, as when its session is being deleted. */

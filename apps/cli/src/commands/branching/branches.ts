@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { actorLabel } from '#client';
 import { plain, shortTime, table, type ListOptions } from '#terminal';
 import { invokeOnSession } from '../../invocation.js';
 import {
@@ -95,7 +96,7 @@ export function addBranchCommands(parent: Command): void {
                 kind,
                 before ?? '',
                 head,
-                actor.id,
+                actorLabel(actor),
                 shortTime(time),
               ]),
               'No moves.',

@@ -17,9 +17,9 @@ export function addImportCommand(program: Command): void {
     .addOption(formatOption('detected if absent', 'anabranch'))
     .addOption(
       new Option(
-        '--effects <keep|cancel>',
-        "what becomes of a bundle's unclaimed effects; keep if absent",
-      ).choices(['keep', 'cancel']),
+        '--effects <hold|keep|cancel>',
+        "what becomes of a bundle's unclaimed effects; hold if absent, and only keep lets workers claim them here",
+      ).choices(['hold', 'keep', 'cancel']),
     )
     .option(
       '--run <n>',

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { actorLabel } from '#client';
 import { purposeOf, renderJob, shortTime, table, type ListOptions } from '#terminal';
 import { invokeOnSession } from '../../invocation.js';
 import { withListOptions } from '../../options.js';
@@ -24,7 +25,7 @@ export function addJobCommands(program: Command): void {
                 job.status,
                 purposeOf(job),
                 job.summarizer ?? job.strategy,
-                job.automatic ? 'policy' : job.requestedBy.id,
+                job.automatic ? 'policy' : actorLabel(job.requestedBy),
                 shortTime(job.requestedAt),
               ]),
               'No jobs.',

@@ -56,7 +56,7 @@ export class GetStatusHandler implements IQueryHandler<GetStatus> {
       }),
       unfinishedEffects: [...effects.claimed.values(), ...effects.unclaimed.values()].map((id) => {
         const effect = effectWithId(session, id);
-        return { id, kind: effect.kind, status: statusAt(effect, now) };
+        return { id, kind: effect.kind, status: statusAt(session, effect, now) };
       }),
       unmerged: unmergedBranches(session, branch).map((other) => ({
         branch: other.name,

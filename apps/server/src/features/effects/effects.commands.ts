@@ -9,8 +9,10 @@ import {
   effectOf,
   effectRefusal,
   effectWithId,
+  isSameActor,
   queueEffect,
   required,
+  statusAt,
   underPolicy,
   type CommandResult,
   type Decision,
@@ -101,11 +103,12 @@ export class ClaimEffectHandler implements ICommandHandler<ClaimEffect> {
     const decision: Decision = (change) => claimEffect(change, request, leaseMs);
     return this.writer.execute(input, decision, async (result) => {
       // The worker that won the claim gets the payload, even if its token lacks the scope `read`.
-      if (result.events[0]?.actor.id === caller.actor.id)
+      if (isSameActor(required(result.events[0], 'event').actor, caller.actor))
         return answerOf(result, this.bodies, true);
       // Another worker claimed it with the same idempotency key, which happens if keys derive from the side effect's id.
-      const effect = effectWithId(await this.loader.peek(key), request.id);
-      throw effectRefusal(effect, 'claimed', Date.now());
+      const session = await this.loader.peek(key);
+      const effect = effectWithId(session, request.id);
+      throw effectRefusal(effect, 'claimed', statusAt(session, effect, Date.now()));
     });
   }
 }

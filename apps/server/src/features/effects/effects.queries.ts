@@ -58,7 +58,7 @@ export class ListEffectsHandler implements IQueryHandler<ListEffects> {
       const matches =
         (branch === undefined || branch === effect.owner.branch) &&
         (kind === undefined || kind === effect.kind) &&
-        (status === undefined || status.includes(statusAt(effect, now)));
+        (status === undefined || status.includes(statusAt(session, effect, now)));
       if (matches && matching.push(effect) > limit) break;
     }
     const { items, next } = pageOf(matching, limit, ({ queued }) => queued.revision);

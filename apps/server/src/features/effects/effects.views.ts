@@ -1,16 +1,17 @@
 import type { Answer } from '#contract';
-import { statusAt, type BodyRef, type Effect, type Session } from '#domain';
+import { statusAt, type BodyRef, type Effect, type Session, type Verdict } from '#domain';
 import type { BodyReader } from '#session-store';
 
 type View = Answer<'EffectPage'>['items'][number];
 
 export function refsIn({
   payload,
-  decision,
+  approval,
+  denial,
   completion,
   cancellation,
 }: Effect): (BodyRef | undefined)[] {
-  return [payload, decision?.reason, completion?.result, cancellation?.reason];
+  return [payload, approval?.reason, denial?.reason, completion?.result, cancellation?.reason];
 }
 
 /** Converts side effects to their API form. Their payloads, results and reasons are null if `shown` is false. */
@@ -24,19 +25,23 @@ export async function effectViews(
   const exact = (ref: BodyRef | undefined): unknown => (shown ? bodies.exact(ref) : null);
   const prose = (ref: BodyRef | undefined): string | null =>
     ref && shown ? (bodies.parsed(ref) as string) : null;
+  const verdictView = (verdict: Verdict | undefined): View['decision'] =>
+    verdict ? { ...verdict.stamp, reason: prose(verdict.reason) } : null;
 
   return effects.map((effect) => {
-    const { id, kind, needsApproval, owner, queued, decision, claim, completion, cancellation } =
-      effect;
+    const { id, kind, needsApproval, owner, queued } = effect;
+    const { approval, denial, claim, completion, cancellation } = effect;
     return {
       id,
       kind,
-      status: statusAt(effect, now),
+      status: statusAt(session, effect, now),
       ...owner,
       needsApproval,
       payload: exact(effect.payload),
       queued,
-      decision: decision ? { ...decision.stamp, reason: prose(decision.reason) } : null,
+      decision: verdictView(denial ?? approval),
+      approval: verdictView(approval),
+      denial: verdictView(denial),
       claim: claim ? { ...claim.stamp, leaseUntil: claim.leaseUntil } : null,
       completion: completion ? { ...completion.stamp, result: exact(completion.result) } : null,
       cancellation: cancellation

@@ -31,7 +31,7 @@ export function matcherOf(
 }
 
 export function eventView(session: string, { event, hash }: StoredEvent): Answer<'Event'> {
-  const { revision, type, actor, time, data, bodies = [] } = event;
+  const { revision, type, actor, time, data, bodies = [], imported } = event;
   return {
     session,
     revision,
@@ -42,5 +42,6 @@ export function eventView(session: string, { event, hash }: StoredEvent): Answer
     hash,
     data,
     bodies,
+    imported: imported && { actor: imported.actor, time: imported.time },
   };
 }

@@ -1,6 +1,15 @@
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { BUNDLE, type Answer, type ImportQuery } from '#contract';
-import { branchNamed, cancelImported, positionOf, revisionOf, type Session } from '#domain';
+import {
+  branchNamed,
+  cancelImported,
+  effectWithId,
+  isHeld,
+  positionOf,
+  releaseImported,
+  revisionOf,
+  type Session,
+} from '#domain';
 import { linesIn, type ReadableFile } from '#formats';
 import { BundleImporter, SessionLoader, SessionWriter, asOutcomeUnknown } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
@@ -26,28 +35,32 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
     const { actor } = input.caller;
     const { file, branch, ifVersion, ifEpoch, run, effects } = input.request;
     refuseForBundle({ branch, ifVersion, ifEpoch, run });
+    const origin = { actor, keepsEffects: effects === 'keep' || undefined };
     const closing =
       effects === 'cancel' ? { caller: { actor }, decision: cancelImported } : undefined;
     const { messages, addedMessages, revision, ...bundle } = await withTightHeap(file.size, () =>
-      this.importer.import({ key, lines: () => linesIn(file.chunks()), closing }),
+      this.importer.import({ key, lines: () => linesIn(file.chunks()), origin, closing }),
     );
     let session: Session;
     try {
-      // Cancel the bundle's queued side effects here too: if the session already had every event, the import did not do it.
-      if (closing)
-        await this.writer.execute({ key, ...closing }, cancelImported(revision), () => undefined);
+      // If the session already had every event, the import has neither cancelled nor released the bundle's side effects.
+      if (effects === 'cancel' || effects === 'keep') {
+        const decision = (effects === 'cancel' ? cancelImported : releaseImported)(revision);
+        await this.writer.execute({ key, caller: { actor } }, decision, () => undefined);
+      }
       session = await this.loader.load({ key });
     } catch (error) {
       throw asOutcomeUnknown(error);
     }
     const branches = [...session.branches.values()];
     const unclaimedEffects = branches.flatMap(({ effects }) => [...effects.unclaimed.values()]);
+    const heldEffects = unclaimedEffects.filter((id) => isHeld(session, effectWithId(session, id)));
     return {
       revision: revisionOf(session),
       ...positionOf(branchNamed(session)),
       format: BUNDLE,
       report: { ...new ImportReport([]).toJSON(), messages, added: addedMessages },
-      bundle: { ...bundle, unclaimedEffects },
+      bundle: { ...bundle, unclaimedEffects, heldEffects },
     };
   }
 }

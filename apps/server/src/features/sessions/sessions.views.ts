@@ -18,6 +18,7 @@ export function summaryView(
   defaults: Policy,
 ): Omit<Answer<'SessionPage'>['items'][number], 'branchCount'> {
   const { title, format, labels, activeBranch, created } = details;
+  const { lastImport } = activity;
   return {
     key,
     title: title ?? null,
@@ -32,6 +33,7 @@ export function summaryView(
     revision,
     createdAt: created.time,
     createdBy: created.actor,
+    imported: lastImport && { actor: lastImport.actor, time: lastImport.time },
     updatedAt,
   };
 }
