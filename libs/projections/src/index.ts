@@ -3,7 +3,7 @@ export { auditTrail, type AuditFilter } from './catalog/audit.js';
 export { Catalog, type CatalogStatus } from './catalog/catalog.js';
 export { dueJobs, listCheckpoints } from './catalog/lists.js';
 export { purgeDeletions, removeAbandonedWrites } from './catalog/removals.js';
-export { searchByKey, searchByRecency } from './catalog/search.js';
+export { searchByKey, searchByRecency } from './catalog/session-filters.js';
 export type { SessionSummary } from './catalog/layout.js';
 export { parseRedisUrl, type RedisAddress } from './redis/redis-address.js';
 export { RedisLink } from './redis/redis-link.js';

@@ -1,23 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Problem } from '#domain';
 import { sessionStream, type EventFeed } from '#session-store';
-import { openCatalogFile } from './catalog-file.js';
+import { Follower, Moved, stopping } from '../following/follower.js';
+import { preparePath, type ProjectionOptions } from '../following/projection-file.js';
 import * as table from './layout.js';
 import type { Progress } from './layout.js';
 import { project } from './projection.js';
-import type { CatalogView, Read, Rows } from './rows.js';
-
-/** Thrown when the catalog's stored log position is unexpected, because another process has advanced or cleared it. */
-class Moved extends Error {}
-
-export interface CatalogOptions {
-  readonly folder: string;
-  /** How long a query waits for the catalog to catch up, before it is refused as `unavailable`. */
-  readonly maxWaitMs: number;
-  /** Called if the folder cannot be written, so that the catalog lasts only as long as this process. */
-  readonly onTemporary: (reason: string) => void;
-}
+import { Rows, type CatalogView, type Read } from './rows.js';
 
 export interface CatalogStatus {
   readonly events: number;
@@ -63,35 +52,24 @@ export class Catalog {
   hasCaughtUp = false;
   private file: Promise<Rows> | undefined;
   private isClosed = false;
-  private running: Promise<unknown> = Promise.resolve();
-  private next: Promise<Step | undefined> | undefined;
+  private readonly follower: Follower<Step>;
 
   constructor(
     private readonly feed: EventFeed,
-    private readonly options: CatalogOptions,
-  ) {}
+    private readonly options: ProjectionOptions,
+  ) {
+    this.follower = new Follower(feed, 'catalog', () => this.projectNextPage());
+  }
 
   /** Catches up with the log and runs `work`. Runs it again if the catalog is cleared meanwhile. */
-  async query<Result>(
+  query<Result>(
     work: (view: CatalogView) => Promise<Result>,
-    { maxWaitMs }: Pick<CatalogOptions, 'maxWaitMs'> = this.options,
+    { maxWaitMs }: Pick<ProjectionOptions, 'maxWaitMs'> = this.options,
   ): Promise<Result> {
-    const deadline = Date.now() + maxWaitMs;
-    for (let tries = 0; ; tries++) {
-      if (tries > 0) await nextTurn();
-      const step = await this.step();
-      if (!step) continue;
-      const { rows, progress: reached, atEnd } = step;
-      if (!atEnd && Date.now() > deadline) throw await this.stillBuilding(reached);
-      if (!atEnd) continue;
-      const { build, events } = reached;
+    return this.follower.query(({ rows, progress: { build, events } }) => {
       const read = readerOf(rows, (now) => now.build === build && now.events >= events);
-      try {
-        return await work({ read, rows, build });
-      } catch (error) {
-        if (!(error instanceof Moved)) throw error;
-      }
-    }
+      return work({ read, rows, build });
+    }, maxWaitMs);
   }
 
   /** Whether the catalog has any rows of this key. It does not catch up with the log first. */
@@ -103,7 +81,7 @@ export class Catalog {
   /** Reports how far the catalog is behind the log, after catching up for at most `workMs`. */
   async status(workMs = 0): Promise<CatalogStatus> {
     const deadline = Date.now() + workMs;
-    while (Date.now() < deadline && !(await this.step())?.atEnd) await nextTurn();
+    while (Date.now() < deadline && !(await this.follower.step())?.atEnd) await nextTurn();
 
     const { cursor, events } = (await progressIn(await this.rows())).progress ?? newBuild();
     const ahead = await this.feed.after(cursor);
@@ -131,34 +109,14 @@ export class Catalog {
 
   private async rows(): Promise<Rows> {
     const identity = await this.feed.identity();
-    if (this.isClosed)
-      throw new Problem('unavailable', 'Anabranch is stopping. Try another instance.');
-    const { folder, onTemporary } = this.options;
-    return (this.file ??= openCatalogFile(folder, identity, onTemporary).catch((error: unknown) => {
-      this.file = undefined;
-      throw error;
-    }));
-  }
-
-  private async stillBuilding({ cursor }: Progress): Promise<Problem> {
-    const share = cursor === undefined ? 0 : await this.feed.shareBefore(cursor);
-    return new Problem(
-      'unavailable',
-      `This instance is building its catalog, and has read ${Math.floor(share * 100)}% of the log. Try again later, or try another instance.`,
-    );
-  }
-
-  /** Applies the event log's next page to the catalog. Concurrent callers share one run. Undefined means "try again". */
-  private step(): Promise<Step | undefined> {
-    return (this.next ??= this.running.then(() => {
-      this.next = undefined;
-      const step = this.projectNextPage().catch((error: unknown) => {
-        if (error instanceof Moved) return undefined;
+    if (this.isClosed) throw stopping();
+    const name = { kind: 'catalog', version: table.CATALOG_VERSION, identity } as const;
+    return (this.file ??= preparePath(this.options, name)
+      .then((path) => Rows.open(path))
+      .catch((error: unknown) => {
+        this.file = undefined;
         throw error;
-      });
-      this.running = step.catch(() => undefined);
-      return step;
-    }));
+      }));
   }
 
   private async projectNextPage(): Promise<Step> {

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { Rows, TEMPORARY } from './rows.js';
+import { TEMPORARY } from '../following/projection-file.js';
+import { Rows } from './rows.js';
 
 let rows;
 beforeEach(async () => (rows = await Rows.open(TEMPORARY)));

@@ -1,12 +1,8 @@
-import { rm } from 'node:fs/promises';
-import { Problem } from '#domain';
-import { Database, isDamaged, outsideCauseOf } from '#sqlite';
+import type { Database } from '#sqlite';
+import { failureOf, openDatabase } from '../following/projection-file.js';
 
 const SCHEMA =
   'CREATE TABLE IF NOT EXISTS rows (key BLOB PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID';
-
-/** With an empty file name, SQLite opens a private temporary database and deletes it on closing. */
-export const TEMPORARY = '';
 
 /** A row of the catalog. Neither the key nor the value may contain NUL or a lone surrogate. */
 export interface Row {
@@ -47,21 +43,6 @@ function boundsOf(prefix: string, after?: string): [from: Buffer, below: Buffer]
   return [next.compare(start) > 0 ? next : start, Buffer.concat([start, Buffer.from([0xff])])];
 }
 
-function failure(file: string, error: unknown): Problem {
-  const cause = outsideCauseOf(error);
-  let advice = `If this lasts, stop Anabranch and delete ${file}: it is rebuilt from the log.`;
-  if (cause) advice = `It is in ${file}, and catches up once that is mended.`;
-  if (file === TEMPORARY) advice = 'Check that the folder for temporary files has room.';
-  const reason = cause ?? (error as Error).message;
-  return new Problem('unavailable', `The catalog failed: ${reason}. ${advice}`);
-}
-
-async function openDatabase(file: string): Promise<Database> {
-  const database = await Database.open(file, { synchronous: 'NORMAL' });
-  await database.whenUnlocked(() => database.exec(SCHEMA));
-  return database;
-}
-
 /** A SQLite table of keys and values, ordered by the UTF-8 bytes of the keys. Each call is atomic. */
 export class Rows {
   private constructor(
@@ -71,14 +52,9 @@ export class Rows {
 
   static async open(file: string): Promise<Rows> {
     try {
-      const database = await openDatabase(file).catch(async (error: unknown) => {
-        if (!isDamaged(error)) throw error;
-        for (const suffix of ['', '-wal', '-shm']) await rm(file + suffix, { force: true });
-        return openDatabase(file);
-      });
-      return new Rows(database, file);
+      return new Rows(await openDatabase(file, SCHEMA), file);
     } catch (error) {
-      throw failure(file, error);
+      throw failureOf('catalog', file, error);
     }
   }
 
@@ -131,7 +107,7 @@ export class Rows {
     try {
       return await this.database.transaction(work, kind);
     } catch (error) {
-      throw failure(this.file, error);
+      throw failureOf('catalog', this.file, error);
     }
   }
 }

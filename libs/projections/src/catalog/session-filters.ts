@@ -1,4 +1,5 @@
-// Searches have no index: they scan the catalog's sessions until they have a page of matches.
+// Filters the list of sessions by words in their keys, titles and labels. There is no index for that: a filter
+// scans the catalog's sessions until they have a page of matches.
 
 import { includes, type KeyRange } from '#access';
 import { summariesOf } from './activity.js';
