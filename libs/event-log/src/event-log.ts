@@ -43,7 +43,7 @@ export interface FeedPage {
   readonly atEnd: boolean;
 }
 
-/** Named streams of records, numbered from 0 without gaps. The methods throw only `LogError`s. */
+/** Named streams of records, numbered from 0 without gaps. A name must not contain `~`. The methods throw only `LogError`s. */
 export interface EventLog {
   /** Returns the UUID that the log got when it was created, so that projections of two logs are never mixed. */
   identity(): Promise<string>;
@@ -118,11 +118,11 @@ export function checkStorageFormat(format: number): void {
 }
 
 /** Returns a record's size as EventStoreDB counts it, plus room for an adapter's own framing. */
-export function sizeOf({ type, header, payload }: NewRecord): number {
+export function sizeOf({ type, header, payload }: Omit<NewRecord, 'id'>): number {
   return 2 * type.length + Buffer.byteLength(header) + payload.length + 16;
 }
 
-export function checkAppendSize(records: readonly NewRecord[]): void {
+export function checkAppendSize(records: readonly Omit<NewRecord, 'id'>[]): void {
   const bytes = records.reduce((sum, record) => sum + sizeOf(record), 0);
   if (bytes <= MAX_APPEND_BYTES) return;
   throw new LogError('too_large', `An append of ${bytes} bytes is over ${MAX_APPEND_BYTES}.`);

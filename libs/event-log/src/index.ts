@@ -8,5 +8,6 @@ export { SqliteEventLog } from './sqlite/sqlite-event-log.js';
 /** Opens the EventStoreDB event log, which connects on first use. The driver is imported lazily, as it is slow to load. */
 export async function openEsdbEventLog(address: EsdbAddress, namespace: string): Promise<EventLog> {
   const { EsdbEventLog } = await import('./esdb/esdb-event-log.js');
-  return new EsdbEventLog(address, namespace);
+  const { Streams } = await import('./esdb/streams.js');
+  return new EsdbEventLog(new Streams(address, namespace));
 }

@@ -94,5 +94,16 @@ export class LogStandIn {
     for (const record of this.kept(stream).slice(0, -1)) record.isGone = record.revision < revision;
   }
 
+  async overwrite(stream, edits) {
+    for await (const { revision, header, zeroed = [] } of edits) {
+      const record = this.streams.get(stream)?.[revision];
+      if (!record) continue;
+      record.header = header ?? record.header;
+      record.payload = Buffer.from(record.payload);
+      for (const { offset, bytes } of zeroed)
+        record.payload.subarray(offset, offset + bytes).fill(0);
+    }
+  }
+
   async close() {}
 }

@@ -1,6 +1,7 @@
 // A stand-in for one EventStoreDB node, in memory, behind the real gRPC interface. It does only what
 // Anabranch asks of one. The contract tests keep it in agreement with the real server.
 
+import { createServer } from 'node:http';
 import streamsGrpc from '@eventstore/db-client/generated/streams_grpc_pb.js';
 import shared from '@eventstore/db-client/generated/shared_pb.js';
 import statusPb from '@eventstore/db-client/generated/status_pb.js';
@@ -78,6 +79,11 @@ function batchAppend(call) {
   call.on('data', (request) => call.write(answerTo(request))).on('end', () => call.end());
 }
 
+function truncatedBefore(name) {
+  const metadata = streams.get(`$$${name}`)?.at(-1).data;
+  return (metadata && JSON.parse(Buffer.from(metadata)).$tb) ?? 0;
+}
+
 function readStream(options, count, backwards) {
   const name = nameIn(options);
   const events = streams.get(name);
@@ -86,9 +92,7 @@ function readStream(options, count, backwards) {
     return [{ response: new ReadResp().setStreamNotFound(notFound) }];
   }
   if (backwards) return events.slice(-count).reverse();
-  const metadata = streams.get(`$$${name}`)?.at(-1).data;
-  const { $tb = 0 } = metadata ? JSON.parse(Buffer.from(metadata)) : {};
-  const from = Math.max($tb, Number(options.getRevision()));
+  const from = Math.max(truncatedBefore(name), Number(options.getRevision()));
   return events.slice(from, from + count);
 }
 
@@ -96,7 +100,27 @@ function readStream(options, count, backwards) {
 function readAll(options, count, backwards) {
   if (backwards) return all.slice(-count).reverse();
   const from = Math.ceil(Number(options.getPosition().getCommitPosition()) / POSITION_STEP);
-  return all.slice(from, from + count);
+  const found = [];
+  for (let at = from; at < all.length && found.length < count; at++)
+    if (all[at].response) found.push(all[at]);
+  return found;
+}
+
+/** Removes truncated events, but never a stream's last. With `every` above 1, it leaves some, like a scavenge that is under way. */
+function scavenge(every) {
+  for (const [name, events] of streams) {
+    const truncated = events.slice(0, Math.min(truncatedBefore(name), events.length - 1));
+    for (const event of truncated.filter((_, at) => at % every === 0))
+      Object.assign(event, { id: undefined, data: Buffer.alloc(0), response: undefined });
+  }
+}
+
+/** Serves the tests' own requests, which are no part of EventStoreDB's interface. */
+function control(request, response) {
+  const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
+  if (pathname === '/scavenge') scavenge(Number(searchParams.get('every')));
+  else for (const { data } of all) response.write(data);
+  response.end();
 }
 
 function subscribe(call, [prefix]) {
@@ -123,5 +147,7 @@ const server = new Server();
 server.addService(streamsGrpc.StreamsService, { batchAppend, read });
 server.bindAsync('127.0.0.1:0', ServerCredentials.createInsecure(), (error, port) => {
   if (error) throw error;
-  console.log(`esdb://127.0.0.1:${port}?tls=false`);
+  const controls = createServer(control).listen(0, '127.0.0.1', () => {
+    console.log(`http://127.0.0.1:${controls.address().port} esdb://127.0.0.1:${port}?tls=false`);
+  });
 });

@@ -11,7 +11,7 @@ import {
   type StreamingRead,
 } from '@eventstore/db-client';
 import services, { type StreamsClient } from '@eventstore/db-client/generated/streams_grpc_pb.js';
-import type { AppendResult, OnWrite } from '../event-log.js';
+import type { AppendResult } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
 import { Appends } from './appends.js';
 import { timedOut } from './failures.js';
@@ -28,6 +28,9 @@ interface Internals {
 
 /** A function that extracts what the caller needs from an event, so that the rest, maybe megabytes, can be freed at once. */
 type Keep<Kept> = (event: RecordedEvent) => Kept;
+
+/** Called with each event of a subscription, and with undefined when the subscription starts. */
+type OnEvent = (event: RecordedEvent | undefined) => void;
 
 const MAX_EXTENSIONS = 10;
 
@@ -132,7 +135,7 @@ export class Driver {
   }
 
   /** Resolves when the subscription ends, for whatever reason, or one of the signals is aborted. */
-  async subscribe(prefix: string, onWrite: OnWrite, signals: AbortSignal[]): Promise<void> {
+  async subscribe(prefix: string, onEvent: OnEvent, signals: AbortSignal[]): Promise<void> {
     if (signals.some(({ aborted }) => aborted)) return;
     const subscription = this.client.subscribeToAll({
       ...this.call,
@@ -142,8 +145,8 @@ export class Driver {
     const ended = new AbortController();
     await new Promise((resolve) => {
       subscription
-        .on('confirmation', () => onWrite(undefined))
-        .on('data', ({ event }) => event && onWrite(event.streamId))
+        .on('confirmation', () => onEvent(undefined))
+        .on('data', ({ event }) => event && onEvent(event))
         .on('end', () => resolve(undefined))
         .on('error', resolve);
       for (const signal of signals)

@@ -1,60 +1,38 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Position, RecordedEvent } from '@eventstore/db-client';
-import pLimit from 'p-limit';
 import {
   checkAppendSize,
-  LogError,
-  NO_STREAM,
   type AppendResult,
   type EventLog,
   type FeedPage,
   type NewRecord,
   type OnWrite,
+  type RecordEdits,
   type RecordHead,
   type RecordPayload,
 } from '../event-log.js';
-import type { EsdbAddress } from './address.js';
-import { Connection, type CallKind } from './connection.js';
-import type { Origin } from './origin.js';
-import { jsonEvent, toEvent, toHead, toRecord } from './records.js';
+import { CurrentGenerations } from './current-generations.js';
+import { Directory } from './directory.js';
+import { Feed } from './feed.js';
+import { isInternal, parseName } from './generations.js';
+import { Mover } from './mover.js';
+import type { Streams } from './streams.js';
 
-const LAST = { direction: 'backwards', maxCount: 1 } as const;
-/** Wanted revisions up to this far apart are read in one call, since an extra call costs about as much as 12 events. */
-const MAX_GAP_TO_READ = 12;
-const READS_AT_ONCE = 8;
-const RESUBSCRIBE_MS = 200;
+const headOf = ({ revision, header }: RecordHead): RecordHead => ({ revision, header });
 
-function runsOf(revisions: readonly number[]): { first: number; last: number }[] {
-  const runs: { first: number; last: number }[] = [];
-  for (const revision of revisions) {
-    const run = runs.at(-1);
-    if (run && revision - run.last <= MAX_GAP_TO_READ) run.last = revision;
-    else runs.push({ first: revision, last: revision });
-  }
-  return runs;
-}
-
-/** Builds a cursor from an event's position in `$all` and its id. The id reveals a cursor from before a backup restore. */
-const cursorAt = ({ id, position }: { id: string; position?: Position }): string =>
-  `${position?.commit ?? 0}:${position?.prepare ?? 0}:${id}`;
-
-function parseCursor(cursor: string): Origin {
-  const [, commit, prepare, id] = /^(\d+):(\d+):(.+)$/.exec(cursor) ?? [];
-  if (!commit || !prepare || !id) throw LogError.unknownCursor();
-  return { id, position: { commit: BigInt(commit), prepare: BigInt(prepare) } };
-}
-
+/** The event log on EventStoreDB. It shows the generations of each stream as one stream. */
 export class EsdbEventLog implements EventLog {
-  private readonly connection: Connection;
-  private readonly prefix: string;
+  private readonly current: CurrentGenerations;
+  private readonly all: Feed;
+  private readonly mover: Mover;
 
-  constructor(address: EsdbAddress, namespace: string) {
-    this.prefix = `${namespace}.`;
-    this.connection = new Connection(address, `${this.prefix}origin`);
+  constructor(private readonly streams: Streams) {
+    const directory = new Directory(streams);
+    this.current = new CurrentGenerations(streams, directory);
+    this.all = new Feed(streams, this.current);
+    this.mover = new Mover(streams, directory, this.current, this.all);
   }
 
   identity(): Promise<string> {
-    return this.connection.identity();
+    return this.streams.identity();
   }
 
   async append(
@@ -63,131 +41,55 @@ export class EsdbEventLog implements EventLog {
     records: readonly NewRecord[],
   ): Promise<AppendResult> {
     checkAppendSize(records);
-    const events = records.map(toEvent);
-    return this.connection.use('write', ({ driver }) =>
-      driver.append(this.prefix + stream, expected, events),
-    );
+    return this.current.append(stream, expected, records);
   }
 
-  read(stream: string, from: number, limit: number): Promise<RecordHead[]> {
-    return this.forwards('read', stream, from, limit, toHead);
+  async read(stream: string, from: number, limit: number): Promise<RecordHead[]> {
+    return (await this.current.read(stream, from, limit)).map(headOf);
   }
 
-  fetch(stream: string, revisions: readonly number[]): Promise<RecordPayload[]> {
-    return this.at('bodies', stream, revisions, toRecord);
+  async fetch(stream: string, revisions: readonly number[]): Promise<RecordPayload[]> {
+    const records = await this.current.fetch(stream, revisions);
+    return records.map(({ revision, payload }) => ({ revision, payload }));
   }
 
-  fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]> {
-    return this.at('read', stream, revisions, toHead);
+  async fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]> {
+    return (await this.current.fetchHeads(stream, revisions)).map(headOf);
   }
 
-  async lastRevision(stream: string): Promise<number> {
-    return Number((await this.lastEvent(this.prefix + stream))?.revision ?? NO_STREAM);
+  lastRevision(stream: string): Promise<number> {
+    return this.current.lastRevision(stream);
   }
 
   feed(prefix: string, cursor: string | undefined, limit: number): Promise<FeedPage> {
-    const keep = (event: RecordedEvent) => ({
-      cursor: cursorAt(event),
-      records: event.streamId.startsWith(this.prefix + prefix)
-        ? [{ ...toHead(event), stream: event.streamId.slice(this.prefix.length) }]
-        : [],
-    });
-    return this.connection.use('read', async ({ driver, origin }) => {
-      const start = cursor ?? cursorAt(origin);
-      const { position } = parseCursor(start);
-      const read = await driver.readAll({ fromPosition: position, maxCount: limit + 1 }, keep);
-      // A valid cursor's own event comes first in the read, unless EventStoreDB has since scavenged (deleted) that event.
-      const first = read[0]?.cursor;
-      const isFromThisLog =
-        first !== undefined &&
-        (first === start || parseCursor(first).position.commit > position.commit);
-      if (!isFromThisLog) throw LogError.unknownCursor();
-      return {
-        records: read.slice(first === start ? 1 : 0).flatMap(({ records }) => records),
-        cursor: read.at(-1)?.cursor,
-        atEnd: read.length <= limit,
-      };
-    });
+    return this.all.page(prefix, cursor, limit);
   }
 
   shareBefore(cursor: string): Promise<number> {
-    return this.connection.use('read', async ({ driver, origin }) => {
-      const [end = cursor] = await driver.readAll({ ...LAST, fromPosition: 'end' }, cursorAt);
-      const bytesTo = (place: string): number =>
-        Number(parseCursor(place).position.commit - origin.position.commit);
-      return bytesTo(cursor) < bytesTo(end) ? bytesTo(cursor) / bytesTo(end) : 1;
-    });
+    return this.streams.shareBefore(cursor);
   }
 
-  /** Reports writes through one subscription for all streams, because a connection carries at most 100 calls at a time. */
-  async watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
-    const notify: OnWrite = (stream) => onWrite(stream?.slice(this.prefix.length));
-    while (!signal.aborted) {
-      const link = await this.connection.link().catch(() => undefined);
-      await link?.driver.subscribe(this.prefix + prefix, notify, [signal, link.lost.signal]);
-      await sleep(RESUBSCRIBE_MS, undefined, { signal }).catch(() => undefined);
-    }
+  watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
+    return this.streams.watch(
+      prefix,
+      (written) => {
+        if (!written) onWrite(undefined);
+        else if (!isInternal(written)) onWrite(parseName(written.stream).stream);
+      },
+      signal,
+    );
   }
 
-  /** Truncates by setting `$tb` in the stream's metadata. Deleting a stream, even softly, makes reuse unsafe. */
-  async truncate(stream: string, revision: number): Promise<void> {
-    const before = Math.min(revision, await this.lastRevision(stream));
-    const metastream = `$$${this.prefix}${stream}`;
-    for (;;) {
-      // The metadata stream is read directly, because the driver's method for that returns a wrong revision.
-      const last = await this.lastEvent(metastream);
-      const metadata = (last?.data ?? {}) as { $tb?: number };
-      if ((metadata.$tb ?? 0) >= before) return;
-      const event = jsonEvent('$metadata', { ...metadata, $tb: before });
-      const result = await this.connection.use('write', ({ driver }) =>
-        driver.append(metastream, Number(last?.revision ?? NO_STREAM), [event]),
-      );
-      if (result === 'appended') return;
-    }
+  truncate(stream: string, revision: number): Promise<void> {
+    return this.mover.truncate(stream, revision);
   }
 
-  overwrite(): Promise<void> {
-    return Promise.reject(new LogError('unavailable', 'EventStoreDB cannot change a record.'));
+  overwrite(stream: string, edits: RecordEdits): Promise<void> {
+    return this.mover.overwrite(stream, edits);
   }
 
   close(): Promise<void> {
-    this.connection.close();
+    this.streams.close();
     return Promise.resolve();
-  }
-
-  private async at<Kept>(
-    kind: CallKind,
-    stream: string,
-    revisions: readonly number[],
-    keep: (event: RecordedEvent) => Kept,
-  ): Promise<Kept[]> {
-    const wanted = new Set(revisions);
-    const runs = await pLimit(READS_AT_ONCE).map(runsOf(revisions), ({ first, last }) =>
-      this.forwards(kind, stream, first, last - first + 1, (event) => {
-        // A read that starts in a truncated range begins after that range, so it can run past `last`.
-        const revision = Number(event.revision);
-        return revision <= last && wanted.has(revision) ? [keep(event)] : [];
-      }),
-    );
-    return runs.flat().flat();
-  }
-
-  private forwards<Kept>(
-    kind: CallKind,
-    stream: string,
-    from: number,
-    maxCount: number,
-    keep: (event: RecordedEvent) => Kept,
-  ): Promise<Kept[]> {
-    return this.connection.use(kind, ({ driver }) =>
-      driver.readStream(this.prefix + stream, { fromRevision: BigInt(from), maxCount }, keep),
-    );
-  }
-
-  private async lastEvent(name: string): Promise<RecordedEvent | undefined> {
-    const [last] = await this.connection.use('last', ({ driver }) =>
-      driver.readStream(name, { ...LAST, fromRevision: 'end' }, (event) => event),
-    );
-    return last;
   }
 }

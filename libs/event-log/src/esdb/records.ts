@@ -2,8 +2,8 @@
 // and metadata are not used, because the driver parses them, so they would not come back byte for byte.
 
 import { randomUUID } from 'node:crypto';
-import type { RecordedEvent } from '@eventstore/db-client';
-import type { NewRecord, RecordHead, RecordPayload } from '../event-log.js';
+import type { Position, RecordedEvent } from '@eventstore/db-client';
+import type { NewRecord, RecordHead } from '../event-log.js';
 
 const LENGTH_BYTES = 4;
 
@@ -12,6 +12,17 @@ export interface NewEvent {
   readonly type: string;
   readonly contentType: string;
   readonly data: Uint8Array;
+}
+
+export interface StoredHead extends RecordHead {
+  readonly id: string;
+  readonly type: string;
+  /** The record's place in `$all`. */
+  readonly position: Position;
+}
+
+export interface StoredRecord extends StoredHead {
+  readonly payload: Uint8Array;
 }
 
 export function jsonEvent(type: string, data: object): NewEvent {
@@ -33,7 +44,7 @@ export function toEvent({ id, type, header, payload }: NewRecord): NewEvent {
 }
 
 /** Decodes an event. One that another program wrote gets an empty header, which is later reported as damage. */
-export function toRecord({ revision, data }: RecordedEvent): RecordHead & RecordPayload {
+export function toRecord({ revision, id, type, position, data }: RecordedEvent): StoredRecord {
   const bytes =
     data instanceof Uint8Array && data.length >= LENGTH_BYTES
       ? Buffer.from(data.buffer, data.byteOffset, data.length)
@@ -41,12 +52,15 @@ export function toRecord({ revision, data }: RecordedEvent): RecordHead & Record
   const end = LENGTH_BYTES + bytes.readUInt32BE();
   return {
     revision: Number(revision),
+    id,
+    type,
+    position: position ?? { commit: 0n, prepare: 0n },
     header: bytes.toString('utf8', LENGTH_BYTES, end),
     payload: bytes.subarray(end),
   };
 }
 
-export function toHead(event: RecordedEvent): RecordHead {
-  const { revision, header } = toRecord(event);
-  return { revision, header };
+export function toHead(event: RecordedEvent): StoredHead {
+  const { revision, id, type, position, header } = toRecord(event);
+  return { revision, id, type, position, header };
 }

@@ -245,12 +245,13 @@ export class SqliteEventLog implements EventLog {
 
   private edit(stream: string, edit: RecordEdit): void {
     const row = this.database
-      .sql<{ position: number; header: string; payload: Uint8Array | null }>(
-        `SELECT position, header, payload FROM records WHERE ${OF_STREAM} AND revision = ?`,
+      .sql<{ position: number; type: string; header: string; payload: Uint8Array | null }>(
+        `SELECT position, type, header, payload FROM records WHERE ${OF_STREAM} AND revision = ?`,
       )
       .get(stream, edit.revision);
     if (!row) return;
     const { header, payload } = edited({ ...row, payload: row.payload ?? new Uint8Array() }, edit);
+    checkAppendSize([{ type: row.type, header, payload }]);
     this.database
       .sql('UPDATE records SET header = ?, payload = ? WHERE position = ?')
       .run(header, payload.length ? payload : null, row.position);
