@@ -12,3 +12,10 @@ export function token(claims = {}, { key = Buffer.from(SECRET), ...header } = {}
     .setProtectedHeader({ alg: 'HS256', ...header })
     .sign(key);
 }
+
+/** Has the server mint a token. Returns its answer, and an `api` that sends the new token. */
+export async function mint(minter, request = {}) {
+  const { status, json, text } = await minter.send('POST', '/v1/tokens', request);
+  if (status !== 200) throw new Error(`Refused with ${status}: ${text}`);
+  return { ...json, api: minter.with(json.token) };
+}

@@ -17,6 +17,7 @@ import { MessagesModule } from './features/messages/messages.module.js';
 import { OperationsModule } from './features/operations/operations.module.js';
 import { ResumeModule } from './features/resume/resume.module.js';
 import { SessionsModule } from './features/sessions/sessions.module.js';
+import { TokensModule } from './features/tokens/tokens.module.js';
 import { ProblemFilter } from './platform/http/problems.js';
 import { RequestGuard } from './platform/http/route.js';
 import type { Settings } from './platform/settings/settings.js';
@@ -41,6 +42,7 @@ import { SagasModule } from './sagas/sagas.module.js';
     ExportsModule,
     AuditModule,
     LiveModule,
+    TokensModule,
     OperationsModule,
     SagasModule,
   ],

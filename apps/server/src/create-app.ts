@@ -34,20 +34,21 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
     },
   });
   const fastify = adapter.getInstance();
+  const stores = await Stores.open(settings);
   fastify.addHook('onRequest', (request, reply, done) => {
     trackRequest(reply);
     const refusal = refusalOfForeignCaller(request.headers, settings);
     if (refusal) sendProblem(reply, refusal);
     else done();
   });
-  if (settings.tokens) authenticate(fastify, settings.tokens, settings);
+  if (settings.tokens) authenticate(fastify, settings.tokens, stores.revocations, settings);
   // Bodies stay bytes on the way in and out, so that messages keep their exact text.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
   streamImports(fastify);
   streamAnswers(fastify, settings);
 
-  const module = AppModule.on(settings, await Stores.open(settings));
+  const module = AppModule.on(settings, stores);
   return NestFactory.create<NestFastifyApplication>(module, adapter, {
     bodyParser: false,
     logger: nestLogger,

@@ -1,4 +1,5 @@
 import { Problem, quote, type Actor } from '#domain';
+import type { Lineage } from './lineage.js';
 
 /** The permissions that a token can grant. No scope includes another: `admin` does not allow `read`. */
 export const SCOPES = ['read', 'write', 'approve', 'admin', 'monitor'] as const;
@@ -18,6 +19,7 @@ export interface Access {
   /** Set when the token is limited to the branch of this name in each of its sessions. */
   readonly branch: string | undefined;
   readonly expiresAt: number;
+  readonly lineage: Lineage;
 }
 
 export const ALL_SESSIONS: KeyRange = { start: '', isExact: false };
@@ -27,6 +29,11 @@ export const keyRangeOf = (pattern: string): KeyRange =>
   pattern.endsWith('*')
     ? { start: pattern.slice(0, -1), isExact: false }
     : { start: pattern, isExact: true };
+
+export const patternOf = ({ start, isExact }: KeyRange): string => (isExact ? start : `${start}*`);
+
+export const reachesAll = ({ sessions }: Access): boolean =>
+  sessions?.start === '' && !sessions.isExact;
 
 export const includes = ({ start, isExact }: KeyRange, key: string): boolean =>
   isExact ? key === start : key.startsWith(start);
@@ -48,16 +55,16 @@ export function checkScope({ scopes }: Pick<Access, 'scopes'>, ...anyOf: readonl
 }
 
 /** Throws unless the token covers the session `key`. Without a key, the token must cover all sessions. */
-export function checkReach({ sessions }: Access, key: string | undefined): void {
+export function checkReach(access: Access, key: string | undefined): void {
+  const { sessions } = access;
   if (!sessions) {
     throw new Problem(
       'forbidden',
       'The token reaches no session. It needs the claim "session": a key, a prefix and "*", or "*" for all.',
     );
   }
-  const isAll = sessions.start === '' && !sessions.isExact;
-  if (key === undefined ? isAll : includes(sessions, key)) return;
-  const has = quote(sessions.start + (sessions.isExact ? '' : '*'));
+  if (key === undefined ? reachesAll(access) : includes(sessions, key)) return;
+  const has = quote(patternOf(sessions));
   const wanted = key === undefined ? 'all sessions ("*")' : quote(key);
   throw new Problem('forbidden', `The token is for ${has}. This needs one for ${wanted}.`);
 }

@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { errors, jwtVerify, SignJWT, type JWTPayload, type JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { isPrintable, LIMITS, Problem } from '#domain';
 import { keyRangeOf, type Access, type Scope } from './access.js';
 import { remoteKeySet } from './jwks.js';
+import { actorOf, derivedTokenId, MAX_MINTERS, newTokenId, type TokenIdentity } from './lineage.js';
 
 export interface TokenSettings {
   readonly secret?: Uint8Array;
@@ -16,25 +16,39 @@ export interface NewToken {
   readonly actor: string;
   readonly scopes: readonly Scope[];
   /** The sessions that the token covers: an exact `KEY` or a `PREFIX*`. */
-  readonly session: string;
+  readonly session: string | undefined;
   readonly branch?: string;
   readonly expiresAt: Date;
+  /** The tokens that it is minted from, the first minter's first. */
+  readonly minters?: readonly TokenIdentity[];
 }
 
-export function signToken(
-  { actor, scopes, session, branch, expiresAt }: NewToken,
+export async function signToken(
+  { actor, scopes, session, branch, expiresAt, minters }: NewToken,
   { secret, issuer, audience }: TokenSettings & { secret: Uint8Array },
-): Promise<string> {
-  return new SignJWT({ scope: scopes.join(' '), session, branch })
+): Promise<{ token: string; id: string }> {
+  const id = newTokenId(minters ?? []);
+  const claims = { scope: scopes.join(' '), session, branch, minters: minters?.map(claimsAbout) };
+  const token = await new SignJWT(claims)
     .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
     .setSubject(actor)
     .setIssuer(issuer)
     .setAudience(audience)
-    .setJti(randomUUID())
+    .setJti(id)
     .setIssuedAt()
     .setExpirationTime(expiresAt)
     .sign(secret);
+  return { token, id };
 }
+
+const claimsAbout = ({ id, actor, issuedAt }: TokenIdentity): JWTPayload => ({
+  jti: id,
+  sub: actor,
+  iat: issuedAt && issuedAt / 1000,
+});
+
+/** A JWT begins with a JSON object in base64url. */
+export const looksLikeToken = (text: string): boolean => /^ey[\w-]{10,}\.ey[\w-]+\./.test(text);
 
 /** Allows for an issuer whose clock is ahead of ours. `verify` checks the expiry again without this tolerance. */
 const CLOCK_TOLERANCE_SECONDS = 60;
@@ -58,7 +72,7 @@ export class TokenVerifier {
 
   async verify(token: string): Promise<Access> {
     let access = this.verified.get(token);
-    if (!access) this.verified.set(token, (access = accessIn(await this.claimsOf(token))));
+    if (!access) this.verified.set(token, (access = accessIn(await this.claimsOf(token), token)));
     if (access.expiresAt <= Date.now()) throw expired();
     return access;
   }
@@ -87,21 +101,44 @@ export class TokenVerifier {
   };
 }
 
-function accessIn({ sub, exp = 0, scope, scp, session, branch }: JWTPayload): Access {
-  if (typeof sub !== 'string' || !isPrintable(sub, LIMITS.nameLength))
+/** The last time that a `Date` can hold. */
+const LAST_TIME_MS = 8.64e15;
+
+const isShortText = (claim: unknown): claim is string =>
+  typeof claim === 'string' && isPrintable(claim, LIMITS.nameLength);
+
+function identityIn({ jti, sub, iat }: JWTPayload, otherId: () => string): TokenIdentity {
+  if (!isShortText(sub))
     throw refused(
       `needs a "sub" of 1 to ${LIMITS.nameLength} characters without control characters`,
     );
+  const issuedAt = typeof iat === 'number' ? iat * 1000 : undefined;
+  return { id: isShortText(jti) ? jti : otherId(), actor: sub, issuedAt };
+}
+
+function mintersIn({ minters = [] }: JWTPayload): TokenIdentity[] {
+  const malformed = (): never => {
+    throw refused('has a claim "minters" that is not as this server writes it');
+  };
+  if (!Array.isArray(minters) || minters.length > MAX_MINTERS) return malformed();
+  return minters.map((one: JWTPayload | null) => identityIn(one ?? {}, malformed));
+}
+
+function accessIn(claims: JWTPayload, text: string): Access {
+  const { exp = 0, scope, scp, session, branch } = claims;
+  const token = identityIn(claims, () => derivedTokenId(text));
+  const lineage = { token, minters: mintersIn(claims) };
   // Ignoring a malformed claim could give the token more access than its issuer meant.
   if (!isTextIfPresent(session) || !isTextIfPresent(branch))
     throw refused('has a claim "session" or "branch" that is not a string');
   const scopes = [scope ?? scp].flat().filter((words) => typeof words === 'string');
   return {
-    actor: { id: sub, verified: true },
+    actor: actorOf(lineage),
     scopes: new Set(scopes.flatMap((words) => words.split(' '))),
     sessions: session === undefined ? undefined : keyRangeOf(session),
     branch,
-    expiresAt: exp * 1000,
+    expiresAt: Math.min(exp * 1000, LAST_TIME_MS),
+    lineage,
   };
 }
 

@@ -1,9 +1,10 @@
-import type { Answer } from '#contract';
+import type { Answer, RevokeDto } from '#contract';
 import { Session } from './handles.js';
 import { Transport, type ClientOptions } from './transport.js';
 import type {
   LogEvent,
   LogFilter,
+  MintedToken,
   Page,
   Paging,
   Projections,
@@ -11,6 +12,8 @@ import type {
   ResumeOptions,
   SearchHit,
   SearchOptions,
+  Revocation,
+  TokenOptions,
 } from './types.js';
 
 /** A client for an Anabranch server. Use `session(key)` for one session, and the other methods across sessions. */
@@ -58,6 +61,24 @@ export class Anabranch {
   /** Lists the events of all sessions, oldest first. */
   audit(query: LogFilter & { prefix?: string } = {}): Promise<Page<LogEvent>> {
     return this.transport.json({ method: 'GET', path: ['audit'], query });
+  }
+
+  /** Mints a token with no more access than this client's own. What the options leave out is inherited. */
+  createToken(options: TokenOptions = {}): Promise<MintedToken> {
+    return this.transport.json({ method: 'POST', path: ['tokens'], body: options });
+  }
+
+  /** Revokes a token, or all that an actor has been issued, and those that were minted from them. */
+  revoke({
+    idempotencyKey,
+    ...body
+  }: Readonly<RevokeDto> & { idempotencyKey?: string }): Promise<Revocation> {
+    return this.transport.json({ method: 'POST', path: ['revocations'], body, idempotencyKey });
+  }
+
+  /** Lists who revoked what, oldest first. */
+  revocations(query: Paging = {}): Promise<Page<Revocation>> {
+    return this.transport.json({ method: 'GET', path: ['revocations'], query });
   }
 
   /** Reports how far the projections lag behind the event log. `wait` gives them that many seconds to catch up. */

@@ -22,6 +22,9 @@ export interface Page<Item> {
   readonly next: string | null;
 }
 
+export interface TokenOptions extends Readonly<Api.MintTokenDto> {}
+export type MintedToken = Answer<'MintedToken'>;
+export type Revocation = Answer<'Revocation'>;
 export type SessionInfo = Answer<'Session'>;
 export type BranchInfo = Answer<'Branch'>;
 export type Status = Answer<'Status'>;

@@ -15,6 +15,7 @@ const LISTS = ['GET /v1/sessions', 'GET /v1/checkpoints', 'GET /v1/audit', 'GET 
 function scopesFor({ name }) {
   if (/(approve|deny)$/.test(name)) return ['approve'];
   if (name === 'DELETE /v1/sessions/{key}' || name.endsWith('rebuild')) return ['admin'];
+  if (name.endsWith('revocations')) return ['admin'];
   if (name === 'GET /metrics' || name === 'GET /v1/projections') return ['read', 'monitor'];
   return name.startsWith('GET') ? ['read'] : ['write'];
 }
@@ -32,6 +33,8 @@ const BODIES = {
   undo: { branch: 'hidden' },
   putSession: { title: 'taken' },
   queueEffect: { kind: 'send', branch: 'hidden' },
+  mintToken: { scope: 'write', session: KEY, branch: 'hidden' },
+  revoke: { actor: 'somebody' },
   importTranscript: [user('imported')],
 };
 

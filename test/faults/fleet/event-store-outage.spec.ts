@@ -4,6 +4,7 @@ import { Deployment } from '../../support/deployment.js';
 import { esdbUrl } from '../../support/servers/esdb.js';
 import { user } from '../../support/messages.js';
 import { startProxy } from '../../support/servers/network.js';
+import { SECRET, token } from '../../support/tokens.js';
 import { until } from '../../support/waiting.js';
 
 let proxy;
@@ -54,6 +55,26 @@ test.each(['cut', 'freeze'])(
     await events.return();
   },
 );
+
+test('a token revoked during an outage is not let in, though metrics can still be read', async () => {
+  proxy.set('pass');
+  const cutOff = await deployment.serve({ AUTH_SECRET: SECRET });
+  const direct = await deployment.serve({ AUTH_SECRET: SECRET, ESDB_URL: await esdbUrl() });
+  const [leaked, root] = [await token({ jti: 'leaked' }), await token()];
+  const minting = async () => (await cutOff.api.with(leaked).send('POST', '/v1/tokens')).status;
+  expect(await minting()).toBe(200);
+
+  proxy.set('cut');
+  await direct.api.with(root).send('POST', '/v1/revocations', { id: 'leaked' });
+  expect(await minting()).toBe(503);
+  const headers = { authorization: `Bearer ${root}` };
+  expect((await fetch(`${cutOff.url}/metrics`, { headers })).status).toBe(200);
+
+  proxy.set('pass');
+  await until('it is ready', () => isReady(cutOff));
+  await until('it refuses the token', async () => (await minting()) === 401);
+  await Promise.all([cutOff.stop(), direct.stop()]);
+});
 
 test('a write whose answer is lost says so, and its retry finds it stored', async () => {
   const session = await started();

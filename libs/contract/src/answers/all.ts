@@ -14,6 +14,7 @@ import { operationAnswers } from './operations.js';
 import { resumeAnswers } from './resume.js';
 import { searchAnswers } from './search.js';
 import { sessionAnswers } from './sessions.js';
+import { tokenAnswers } from './tokens.js';
 import { transcriptAnswers } from './transcripts.js';
 
 /** Each of these is a named schema of the OpenAPI document. */
@@ -31,6 +32,7 @@ export const answers = {
   ...resumeAnswers,
   ...searchAnswers,
   ...operationAnswers,
+  ...tokenAnswers,
 };
 
 export type AnswerName = keyof typeof answers;

@@ -3,6 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { BUNDLE, ImportQuery, type Answer } from '#contract';
 import type { ReadableFile } from '#formats';
 import { isBundle } from '#session-store';
+import { checkNotRevoked } from '../../platform/access/authentication.js';
 import { checkHasScope, checkWholeSession } from '../../platform/access/authorization.js';
 import { BusController, type CommandInput } from '../../platform/cqrs/bus.js';
 import { callerOf, hashBeforeBody } from '../../platform/http/caller.js';
@@ -33,6 +34,7 @@ export class ImportsController extends BusController {
     const hash = hashBeforeBody(http);
     const file = await Upload.receive(http, hash);
     try {
+      await checkNotRevoked(http);
       // The caller can be built only now, because the digest of its request includes the file.
       const caller = callerOf(http, () => hash);
       const isBundle = await isBundleFile(file, input.request);

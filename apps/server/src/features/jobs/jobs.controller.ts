@@ -2,7 +2,7 @@ import { Controller, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { PageQuery, WaitQuery, type Answer } from '#contract';
 import type { Streamed } from '#json';
-import { msLeftFor } from '../../platform/access/authentication.js';
+import { msLeftFor, untilRevoked } from '../../platform/access/authentication.js';
 import { READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
@@ -29,7 +29,9 @@ export class JobsController extends BusController {
   })
   getJob(@Input() input: GetJob['input'], @Req() http: FastifyRequest): Promise<Answer<'Job'>> {
     const wait = Math.min(input.request.wait, msLeftFor(http) / 1000);
-    return this.queries.execute(new GetJob({ ...input, request: { ...input.request, wait } }));
+    return untilRevoked(http, (signal) =>
+      this.queries.execute(new GetJob({ ...input, request: { ...input.request, wait, signal } })),
+    );
   }
 
   @Route('POST', 'jobs/:id/cancel', {

@@ -14,7 +14,10 @@ import { JobPresenter } from './job-presenter.js';
 /** A wait also polls, because another process may end the job, and its events do not reach this process's bus. */
 const POLL_MS = 200;
 
-export class GetJob extends SessionQuery<WaitQuery & { id: JobId }, Answer<'Job'>> {}
+export class GetJob extends SessionQuery<
+  WaitQuery & { id: JobId; signal?: AbortSignal },
+  Answer<'Job'>
+> {}
 
 @QueryHandler(GetJob)
 export class GetJobHandler implements IQueryHandler<GetJob> {
@@ -28,7 +31,7 @@ export class GetJobHandler implements IQueryHandler<GetJob> {
 
   async execute({ input }: GetJob): Promise<Answer<'Job'>> {
     const { key } = input;
-    const { id, wait } = input.request;
+    const { id, wait, signal } = input.request;
     const deadline = Date.now() + wait * 1000;
     const isOfJob = ({ commit }: EventsCommitted): boolean =>
       commit.after.session.key === key && commit.events.some((event) => jobOf(event) === id);
@@ -37,7 +40,7 @@ export class GetJobHandler implements IQueryHandler<GetJob> {
       const session = await this.loader.load(input);
       const job = jobWithId(session, id);
       const left = deadline - Date.now();
-      if (left <= 0 || !needsWorker(job.status) || this.queue.isStopped)
+      if (left <= 0 || signal?.aborted || !needsWorker(job.status) || this.queue.isStopped)
         return this.presenter.view(session, job);
       // Offer to do the job here, since without a server no other process would.
       void this.commands.execute(new Summarize(fromServer(key, id)));

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
-import { msLeftFor } from '../../platform/access/authentication.js';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { checkNotRevoked, msLeftFor, watchToken } from '../../platform/access/authentication.js';
 import { problemBody } from '../../platform/http/problems.js';
 import { logFailure } from '../../platform/operations/logger.js';
 import { Metrics } from '../../platform/operations/metrics.js';
@@ -25,6 +25,13 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 /** The last event of a stream whose history is gone. No event has the hash in its id, so `EventSource` cannot resume. */
 const endOfHistory = (problem: HistoryChanged): string =>
   `event: ${problem.code}\nid: ${problem.revision}:lost\ndata: ${JSON.stringify(problemBody(problem))}\n\n`;
+
+/** A stream whose token is refused just ends. Its client is told why when it reconnects. */
+const hasValidToken = (request: FastifyRequest): Promise<boolean> =>
+  checkNotRevoked(request).then(
+    () => msLeftFor(request) > 0,
+    () => false,
+  );
 
 /** Sends server-sent events. A stream may end at any time, since its client resumes from the last id that it got. */
 @Injectable()
@@ -52,11 +59,12 @@ export class EventStreams implements BeforeApplicationShutdown {
       () => ended.abort(),
       Math.min(msLeftFor(reply.request), MAX_TIMER_MS),
     );
+    const stopWatching = watchToken(reply.request, () => ended.abort());
     response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...HEADERS });
 
     try {
       for await (const events of pages(ended.signal)) {
-        if (msLeftFor(reply.request) <= 0) break;
+        if (!(await hasValidToken(reply.request))) break;
         if (events.length === 0) await this.write(response, HEARTBEAT, ended);
         for (const event of events) {
           const id = hashInId ? `${event.revision}:${event.hash}` : event.revision;
@@ -70,6 +78,7 @@ export class EventStreams implements BeforeApplicationShutdown {
       response.destroy();
     } finally {
       clearTimeout(expiry);
+      stopWatching();
       this.open.delete(ended);
     }
   }

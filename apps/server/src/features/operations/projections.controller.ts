@@ -1,5 +1,7 @@
-import { Controller, Query } from '@nestjs/common';
+import { Controller, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import { WaitQuery, type Answer } from '#contract';
+import { untilRevoked } from '../../platform/access/authentication.js';
 import { MONITOR } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Route } from '../../platform/http/route.js';
@@ -13,8 +15,11 @@ export class ProjectionsController extends BusController {
     query: WaitQuery,
     answer: 'Projections',
   })
-  getProjections(@Query() { wait }: WaitQuery): Promise<Answer<'Projections'>> {
-    return this.queries.execute(new GetProjections(wait));
+  getProjections(
+    @Query() { wait }: WaitQuery,
+    @Req() http: FastifyRequest,
+  ): Promise<Answer<'Projections'>> {
+    return untilRevoked(http, () => this.queries.execute(new GetProjections(wait)));
   }
 
   @Route('POST', 'rebuild', {

@@ -7,7 +7,7 @@ import { accessOf } from './authentication.js';
 export interface Needs {
   /** The token needs any one of these scopes. Empty for a route that takes no token. */
   readonly scopes: readonly Scope[];
-  /** The route lists across sessions and leaves out those that the token may not read, so any token may call it. */
+  /** The route keeps a token to its own sessions, as a list does by leaving out the others, so any token may call it. */
   readonly filtersSessions?: true;
   /** The route keeps a branch-scoped token to its branch, so such a token may call it. */
   readonly isBranchAware?: true;

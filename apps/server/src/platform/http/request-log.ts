@@ -36,9 +36,20 @@ function logRequest({ request, raw }: FastifyReply, ms: number): void {
   // A failure with the status 200 has cut off an answer that was being streamed.
   if (failure && (raw.statusCode >= 500 || raw.statusCode === 200))
     level = failure.error === undefined ? 'warn' : 'error';
-  const actor = accessOf(request)?.actor.id;
+  const { id: actor, mintedBy } = accessOf(request)?.actor ?? {};
+  const tokenId = accessOf(request)?.lineage.token.id;
   logger[level](
-    { requestId: request.id, actor, method: request.method, route, status, ms, ...failure },
+    {
+      requestId: request.id,
+      actor,
+      mintedBy,
+      tokenId,
+      method: request.method,
+      route,
+      status,
+      ms,
+      ...failure,
+    },
     'request',
   );
 }

@@ -80,6 +80,7 @@ export const Input = createParamDecorator((_: unknown, context) => {
     request: { ...(query as object), ...body?.fields, ...named },
     exactText: body?.exactText,
     caller: body && !isRead(http) ? callerOf(http, () => hashWithBody(http, body)) : undefined,
+    access,
     scopes: access?.scopes,
     sessions: access ? access.sessions : ALL_SESSIONS,
     confinedTo: access?.branch,

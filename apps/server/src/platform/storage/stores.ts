@@ -10,14 +10,19 @@ import {
   type EventLog,
 } from '#event-log';
 import { RedisLink } from '#projections';
+import { Revocations } from '../access/revocations.js';
 import { logger } from '../operations/logger.js';
 import type { Settings } from '../settings/settings.js';
 
 export class Stores {
+  readonly revocations: Revocations;
+
   private constructor(
     readonly log: EventLog,
     readonly redis: RedisLink | undefined,
-  ) {}
+  ) {
+    this.revocations = new Revocations(log);
+  }
 
   static async open(settings: Settings): Promise<Stores> {
     const { esdb, redis, data } = settings;
