@@ -11,7 +11,7 @@ const MAY_IMPORT = {
   'libs/access': 'contract domain',
   'libs/summarizer': 'formats',
   'libs/session-store': 'domain event-log json sqlite',
-  'libs/projections': 'access domain session-store sqlite',
+  'libs/projections': 'access domain formats json session-store sqlite summarizer',
   'libs/client': 'contract json',
   'libs/integrations': 'client',
   'libs/mcp': 'client contract formats',

@@ -1,7 +1,7 @@
 import { Module, Optional, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
-import { Catalog, Windows } from '#projections';
+import { Catalog, SearchIndex, Windows } from '#projections';
 import { SessionCache } from '#session-store';
 import { AuditModule } from './features/audit/audit.module.js';
 import { BranchesModule } from './features/branches/branches.module.js';
@@ -16,6 +16,7 @@ import { MergesModule } from './features/merges/merges.module.js';
 import { MessagesModule } from './features/messages/messages.module.js';
 import { OperationsModule } from './features/operations/operations.module.js';
 import { ResumeModule } from './features/resume/resume.module.js';
+import { SearchModule } from './features/search/search.module.js';
 import { SessionsModule } from './features/sessions/sessions.module.js';
 import { TokensModule } from './features/tokens/tokens.module.js';
 import { ProblemFilter } from './platform/http/problems.js';
@@ -41,6 +42,7 @@ import { SagasModule } from './sagas/sagas.module.js';
     ImportsModule,
     ExportsModule,
     AuditModule,
+    SearchModule,
     LiveModule,
     TokensModule,
     OperationsModule,
@@ -55,6 +57,7 @@ export class AppModule implements OnApplicationShutdown {
   constructor(
     private readonly stores: Stores,
     private readonly catalog: Catalog,
+    private readonly search: SearchIndex,
     private readonly sessions: SessionCache,
     @Optional() private readonly windows?: Windows,
   ) {}
@@ -69,6 +72,7 @@ export class AppModule implements OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     await this.windows?.finished();
     await this.catalog.close();
+    await this.search.close();
     await this.sessions.close();
     await this.stores.close();
   }

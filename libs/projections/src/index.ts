@@ -7,4 +7,7 @@ export { searchByKey, searchByRecency } from './catalog/session-filters.js';
 export type { SessionSummary } from './catalog/layout.js';
 export { parseRedisUrl, type RedisAddress } from './redis/redis-address.js';
 export { RedisLink } from './redis/redis-link.js';
+export type { Hit, Place, Search } from './search/finder.js';
+export type { Reach } from './search/reach.js';
+export { SearchIndex } from './search/search-index.js';
 export { MAX_READ_BYTES, Windows, type ContextWindow } from './windows/windows.js';

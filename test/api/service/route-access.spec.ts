@@ -9,7 +9,13 @@ const MARKER = 'xyzzy';
 const KEY = 'team:vault';
 
 const OPEN = ['GET /health', 'GET /ready'];
-const LISTS = ['GET /v1/sessions', 'GET /v1/checkpoints', 'GET /v1/audit', 'GET /v1/resume'];
+const LISTS = [
+  'GET /v1/sessions',
+  'GET /v1/checkpoints',
+  'GET /v1/audit',
+  'GET /v1/resume',
+  'GET /v1/search',
+];
 
 /** Stated here again, so that a route which asks for too little fails. */
 function scopesFor({ name }) {
@@ -78,7 +84,8 @@ async function attempt(operation, bearer, { key = KEY, method = operation.method
   const path = operation.path
     .replace('{key}', encodeURIComponent(key))
     .replace(/(\w+)\/\{\w+\}/, (_, before) => `${before}/${ids[before] ?? 'hidden'}`);
-  const search = query ?? (operation.operationId === 'getDiff' ? 'to=hidden' : '');
+  const words = path.endsWith('/search') ? `q=${MARKER}&` : '';
+  const search = words + (query ?? (operation.operationId === 'getDiff' ? 'to=hidden' : ''));
   const body = method === 'GET' || method === 'HEAD' ? undefined : BODIES[operation.operationId];
   const response = await fetch(`${url}${path}?${search}`, {
     method,
@@ -190,7 +197,7 @@ test('a token for one branch sees nothing of another, and changes nothing on it'
   }
   expect(await wholeLog()).toEqual(before);
   expect(allowed.sort().join(' ')).toBe(
-    'exportTranscript followEvents getAudit getBlame getContext getHistory getLog getMessages getReplay getSession getStatus getTranscript listAllCheckpoints listBranches listCheckpoints listEffects listJobs listSessions resume',
+    'exportTranscript followEvents getAudit getBlame getContext getHistory getLog getMessages getReplay getSession getStatus getTranscript listAllCheckpoints listBranches listCheckpoints listEffects listJobs listSessions resume searchAll searchSession',
   );
 });
 

@@ -1,6 +1,6 @@
 import { Module, type DynamicModule, type Provider } from '@nestjs/common';
-import { Catalog, Windows } from '#projections';
-import { EventFeed, type SessionStore } from '#session-store';
+import { Catalog, SearchIndex, Windows } from '#projections';
+import { BodyReader, EventFeed, type SessionStore } from '#session-store';
 import { logFailure, logger } from '../platform/operations/logger.js';
 import { Metrics } from '../platform/operations/metrics.js';
 import type { Settings } from '../platform/settings/settings.js';
@@ -11,20 +11,34 @@ import { ContextWindowProjection } from './context-window.projection.js';
 /** In a fleet, another instance can answer a list while a new one reads the log. A lone process has to wait. */
 const FLEET_WAIT_MS = 10_000;
 
-const onTemporary = (detail: string): void =>
-  logger.warn({ detail }, 'The data folder cannot be written, so the catalog is a temporary file');
+const warnOfTemporary =
+  (projection: string) =>
+  (detail: string): void =>
+    logger.warn(
+      { detail },
+      `The data folder cannot be written, so the ${projection} is a temporary file`,
+    );
 
 /**
- * Provides the `Catalog`, and `Windows` if there is a Redis. The catalog has no event handler, because it must hold
- * the events of all processes in the log's order. It reads them from the log before each query.
+ * Provides the `Catalog`, the `SearchIndex`, and `Windows` if there is a Redis. The first two have no event handler,
+ * because they must hold the events of all processes in the log's order. They read them from the log before each query.
  */
 @Module({})
 export class ProjectionsModule {
   static on({ data, esdb, isServer, windowIdleMs }: Settings, { redis }: Stores): DynamicModule {
     const maxWaitMs = esdb && isServer ? FLEET_WAIT_MS : Infinity;
     const catalog = (feed: EventFeed): Catalog =>
-      new Catalog(feed, { folder: data, maxWaitMs, onTemporary });
-    const providers: Provider[] = [{ provide: Catalog, useFactory: catalog, inject: [EventFeed] }];
+      new Catalog(feed, { folder: data, maxWaitMs, onTemporary: warnOfTemporary('catalog') });
+    const search = (feed: EventFeed, bodies: BodyReader): SearchIndex =>
+      new SearchIndex(feed, bodies, {
+        folder: data,
+        maxWaitMs,
+        onTemporary: warnOfTemporary('search index'),
+      });
+    const providers: Provider[] = [
+      { provide: Catalog, useFactory: catalog, inject: [EventFeed] },
+      { provide: SearchIndex, useFactory: search, inject: [EventFeed, BodyReader] },
+    ];
     if (redis) {
       const useFactory = (store: SessionStore, metrics: Metrics): Windows =>
         new Windows(store, redis, {

@@ -8,7 +8,7 @@ import {
   type IQueryHandler,
 } from '@nestjs/cqrs';
 import type { Answer } from '#contract';
-import { Catalog, Windows } from '#projections';
+import { Catalog, SearchIndex, Windows } from '#projections';
 import { SessionCache } from '#session-store';
 import { Stores } from '../../platform/storage/stores.js';
 import { DeletedSessions } from '../sessions/deleted-sessions.js';
@@ -47,6 +47,7 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
 export class RebuildProjectionsHandler implements ICommandHandler<RebuildProjections> {
   constructor(
     private readonly catalog: Catalog,
+    private readonly search: SearchIndex,
     private readonly sessions: SessionCache,
     @Optional() private readonly windows?: Windows,
   ) {}
@@ -55,5 +56,6 @@ export class RebuildProjectionsHandler implements ICommandHandler<RebuildProject
     await this.windows?.clear();
     await this.sessions.snapshots.erase({});
     await this.catalog.clear();
+    await this.search.clear();
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable, Optional } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { Catalog, purgeDeletions, removeAbandonedWrites, Windows } from '#projections';
+import { Catalog, purgeDeletions, removeAbandonedWrites, SearchIndex, Windows } from '#projections';
 import { SessionPurger } from '#session-store';
 import { fromServer } from '../../platform/cqrs/bus.js';
 import { logFailure } from '../../platform/operations/logger.js';
@@ -34,6 +34,7 @@ export class DeletedSessions extends Sweeper {
   constructor(
     private readonly purger: SessionPurger,
     private readonly catalog: Catalog,
+    private readonly search: SearchIndex,
     private readonly commands: CommandBus,
     settings: Settings,
     @Optional() private readonly windows?: Windows,
@@ -76,14 +77,15 @@ export class DeletedSessions extends Sweeper {
     // A command does not read a fleet's whole log for a catalog that has nothing of the session.
     const { isServer, esdb } = this.settings;
     if (isServer || !esdb || (await this.catalog.mentions(key))) await this.sweep();
+    else await this.search.purge();
   }
 
   private removeAll(): Promise<void> {
-    const { purger, catalog, commands, windows } = this;
+    const { purger, catalog, search, commands, windows } = this;
     return catalog.query(
       async (view) => {
         await windows?.forgetDeleted(view);
-        await purgeDeletions(view, (key) => attempt(purger.purge(key)));
+        await purgeDeletions(view, (key) => attempt(purger.purge(key).then(() => search.purge())));
         await removeAbandonedWrites(view, Date.now() - ABANDONED_AFTER_MS, ({ key, incarnation }) =>
           attempt(
             commands

@@ -1,0 +1,153 @@
+// Says what each event means for the index. Nothing here reads a body or the index.
+
+import {
+  entryNumber,
+  locateBodies,
+  type AppendedMessage,
+  type BodyRef,
+  type EventOf,
+  type Role,
+  type SessionEvent,
+} from '#domain';
+import { isLog } from '#formats';
+
+export type BodyLocation = Pick<BodyRef, 'revision' | 'offset'>;
+
+export type TextKind = 'message' | 'merge' | 'compaction' | 'digest' | 'notes';
+
+/** A searchable body. */
+export interface Text {
+  readonly body: BodyRef;
+  /** The body that an erasure has put in its place. */
+  readonly replacement?: BodyRef;
+  /** Null for a body that is not a message. */
+  readonly format: string | null;
+  readonly kind: TextKind;
+  readonly role: Role | null;
+  readonly failed: boolean;
+  readonly time: number;
+  readonly branch: string;
+  /** The number of its entry. Null hides the text, which stays in the index so that an erasure removes its words. */
+  readonly entry: number | null;
+  /** For the new version of an edited message, the number of that message's entry. */
+  readonly edits?: number;
+  /** Lets a later event show or hide the text. */
+  readonly name?: string;
+}
+
+export type Change =
+  | { type: 'create'; key: string }
+  | { type: 'restrict'; dataRules: readonly string[] }
+  | { type: 'delete' }
+  | { type: 'add'; text: Text; calls?: readonly string[]; results?: readonly string[] }
+  | { type: 'replace'; original: BodyLocation; replacement: BodyRef }
+  | { type: 'show'; name: string; entry: number; time: number }
+  | { type: 'hide'; name: string; after?: number }
+  | { type: 'copy'; original: number; copy: number }
+  | { type: 'keep'; as: number; copy: number };
+
+// Names of checkpoints have no line feed, so the other names cannot clash with them.
+const summaryName = (job: string): string => `\n${job}`;
+const echoName = (branch: string): string => `\n\n${branch}`;
+
+/** A tool's log also has lines for its own bookkeeping, and second copies of messages. Sub-agents' lines do count. */
+const isSearched = (format: string, { role, line, compacts }: AppendedMessage): boolean =>
+  role !== undefined ||
+  !isLog(format) ||
+  compacts?.tokens !== undefined ||
+  line?.sidechain === true;
+
+function* appended(event: EventOf<'MessagesAppended'> & SessionEvent): Generator<Change> {
+  const { branch, format, messages } = event.data;
+  const [body, stored] = [locateBodies(event), Date.parse(event.time)];
+  for (const message of messages) {
+    const { role = null, calls, results, line, resumes, replaces, edits } = message;
+    const text: Text = {
+      body: body(message.body),
+      format,
+      kind: message.compacts ? 'compaction' : 'message',
+      role,
+      failed: false,
+      time: message.writtenAt ?? stored,
+      branch,
+      entry: entryNumber(message.entry),
+      name: line?.echo && echoName(branch),
+    };
+    if (replaces && resumes !== undefined)
+      yield { type: 'hide', name: echoName(branch), after: entryNumber(resumes) };
+    if (edits?.replacement) {
+      const { body: at, role: newRole = null } = edits.replacement;
+      const edited = { body: body(at), role: newRole, edits: entryNumber(edits.target) };
+      yield { type: 'add', text: { ...text, ...edited } };
+    } else if (isSearched(format, message)) {
+      yield { type: 'add', text, calls: calls?.map(({ id }) => id), results };
+    }
+  }
+}
+
+type Written = Pick<Text, 'kind' | 'branch' | 'entry'> & Partial<Text>;
+
+function add(event: SessionEvent, at: number, text: Written): Change {
+  const [body, time] = [locateBodies(event)(at), Date.parse(event.time)];
+  return { type: 'add', text: { body, time, format: null, role: null, failed: false, ...text } };
+}
+
+export function* changesOf(event: SessionEvent): Generator<Change> {
+  switch (event.type) {
+    case 'SessionCreated':
+    case 'SessionUpdated':
+      if (event.type === 'SessionCreated') yield { type: 'create', key: event.data.key };
+      if (event.data.dataRules) yield { type: 'restrict', dataRules: event.data.dataRules };
+      return;
+    case 'SessionDeleted':
+      return yield { type: 'delete' };
+    case 'MessagesAppended':
+      return yield* appended(event);
+    case 'MergeSummarized': {
+      // A summary gets its entry when it lands. Until then it may be written again, and a preview never lands.
+      const { job, branch, format, messages } = event.data;
+      const name = summaryName(job);
+      yield { type: 'hide', name };
+      const text = { kind: 'merge', role: 'assistant', entry: null, branch, format, name } as const;
+      return yield add(event, messages.summary.body, text);
+    }
+    case 'BranchMerged': {
+      const { job, entries, covers, messages } = event.data;
+      const time = Date.parse(event.time);
+      for (const [at, entry] of entries.map(entryNumber).entries()) {
+        if (messages) yield { type: 'show', name: summaryName(job), entry, time };
+        else yield { type: 'copy', original: entryNumber(covers[at] ?? ''), copy: entry };
+      }
+      return;
+    }
+    case 'BranchCompacted': {
+      const { branch, format, messages, written } = event.data;
+      const entry = entryNumber(event.data.entry);
+      for (const { role = null, body } of messages) {
+        // The other messages round a summary are the same few words each time.
+        if (!written || role === 'assistant')
+          yield add(event, body, { kind: 'compaction', branch, entry, format, role });
+      }
+      return;
+    }
+    case 'CompactionKept': {
+      const { as, entry } = event.data;
+      return yield { type: 'keep', as: entryNumber(as), copy: entryNumber(entry) };
+    }
+    case 'SessionDigested': {
+      const { text, branch, entry } = event.data;
+      return yield add(event, text, { kind: 'digest', branch, entry: entryNumber(entry) });
+    }
+    case 'CheckpointSaved':
+    case 'CheckpointDescribed': {
+      const { name, branch, entry, notes } = event.data;
+      yield { type: 'hide', name };
+      if (notes !== undefined)
+        yield add(event, notes, { kind: 'notes', branch, entry: entryNumber(entry), name });
+      return;
+    }
+    case 'CheckpointDeleted':
+      return yield { type: 'hide', name: event.data.name };
+    default:
+  }
+}

@@ -1,0 +1,145 @@
+import { statSync } from 'node:fs';
+import { Problem } from '#domain';
+import { isDamaged, type Database } from '#sqlite';
+import { Moved, stopping } from '../following/follower.js';
+import { failureOf, openDatabase, removeFile, TEMPORARY } from '../following/projection-file.js';
+
+/** Raise this number when the schema or the terms change. A new index is then built from the log. */
+export const INDEX_VERSION = 1;
+
+/** FTS5 reads a whole page to find one term, so small pages make queries faster. */
+const PAGE_SIZE = 4096;
+
+// A row of `texts` is a searchable body, or one passage of a long one. Its terms are in an FTS5 table, its shard, under
+// the same id. The index has no copy of the text. A body is named by its original place, even after it was replaced.
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS progress (
+    id INTEGER PRIMARY KEY CHECK (id = 1), build TEXT NOT NULL, cursor TEXT, commits INTEGER NOT NULL,
+    removals INTEGER NOT NULL, purged INTEGER NOT NULL
+  );
+  INSERT OR IGNORE INTO progress VALUES (1, hex(randomblob(16)), NULL, 0, 0, 0);
+  CREATE TABLE IF NOT EXISTS streams (
+    name TEXT PRIMARY KEY, session INTEGER, revision INTEGER NOT NULL, item INTEGER NOT NULL
+  ) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS sessions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, dataRules TEXT NOT NULL
+  );
+  CREATE TABLE IF NOT EXISTS shards (id INTEGER PRIMARY KEY, earliest INTEGER, latest INTEGER);
+  CREATE TABLE IF NOT EXISTS texts (
+    id INTEGER PRIMARY KEY, session INTEGER NOT NULL, revision INTEGER NOT NULL, offset INTEGER NOT NULL,
+    passage INTEGER NOT NULL, bytes INTEGER NOT NULL, checksum INTEGER NOT NULL, replacement TEXT, format TEXT,
+    kind TEXT, role TEXT, failed INTEGER NOT NULL, time INTEGER NOT NULL, branch TEXT NOT NULL,
+    entry INTEGER, edits INTEGER, name TEXT
+  );
+  CREATE UNIQUE INDEX IF NOT EXISTS texts_by_body ON texts (session, revision, offset, passage);
+  CREATE INDEX IF NOT EXISTS texts_by_name ON texts (session, name) WHERE name IS NOT NULL;
+  CREATE TABLE IF NOT EXISTS copies (
+    session INTEGER, original INTEGER, copy INTEGER, PRIMARY KEY (session, original, copy)
+  ) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS calls (
+    session INTEGER, call TEXT, revision INTEGER NOT NULL, offset INTEGER NOT NULL, PRIMARY KEY (session, call)
+  ) WITHOUT ROWID;
+`;
+
+/** FTS5 forgets a deleted text's words only when it rewrites their table. Shards limit how much a deletion rewrites. */
+export const TEXTS_PER_SHARD = 2 ** 16;
+
+export const shardOf = (text: number): number => Math.floor(text / TEXTS_PER_SHARD);
+export const tableOf = (shard: number): string => `terms_${shard}`;
+
+export interface Progress {
+  /** A random id that changes each time the index is rebuilt from the start of the log. */
+  readonly build: string;
+  readonly cursor: string | undefined;
+  readonly commits: number;
+  /** Counts the deletions and erasures. `purged` says how many of them have left no trace in the files. */
+  readonly removals: number;
+  readonly purged: number;
+}
+
+export function progressIn(database: Database): Progress {
+  const row = database.sql<Progress>('SELECT * FROM progress').get();
+  if (!row) throw new Error('it has no position in the log');
+  return { ...row, cursor: row.cursor ?? undefined };
+}
+
+export const shardsIn = (database: Database): number[] =>
+  database
+    .sql<{ id: number }>('SELECT id FROM shards')
+    .all()
+    .map(({ id }) => id);
+
+const inodeOf = (path: string): number | undefined =>
+  path === TEMPORARY ? undefined : statSync(path, { throwIfNoEntry: false })?.ino;
+
+/** The index's SQLite file. Once it turns out to be damaged or deleted, it throws `Moved`, and must be opened again. */
+export class IndexFile {
+  private state: 'open' | 'lost' | 'closed' = 'open';
+  private readonly inode: number | undefined;
+
+  private constructor(
+    private readonly database: Database,
+    private readonly path: string,
+  ) {
+    this.inode = inodeOf(path);
+  }
+
+  static async open(path: string): Promise<IndexFile> {
+    try {
+      // A write-ahead log that has lost its database may still be in use by another process.
+      if (path !== TEMPORARY && inodeOf(path) === undefined) await removeFile(path);
+      return new IndexFile(await openDatabase(path, SCHEMA, PAGE_SIZE), path);
+    } catch (error) {
+      throw failureOf('search index', path, error);
+    }
+  }
+
+  /** Whether this is still the file that other processes would open. */
+  isCurrent(): boolean {
+    if (this.state === 'open' && inodeOf(this.path) !== this.inode) this.close('lost');
+    return this.state === 'open';
+  }
+
+  read<Result>(work: (database: Database) => Result): Promise<Result> {
+    return this.attempt(() => this.database.transaction(() => work(this.database), 'read'));
+  }
+
+  write<Result>(work: (database: Database) => Result): Promise<Result> {
+    return this.attempt(() => this.database.transaction(() => work(this.database)));
+  }
+
+  scrub(): Promise<void> {
+    return this.attempt(() => this.database.scrub());
+  }
+
+  /** Empties the index, so that it is built again from the start of the log. */
+  clear(): Promise<void> {
+    return this.write((database) => {
+      for (const table of shardsIn(database).map(tableOf))
+        database.exec(`INSERT INTO ${table} (${table}) VALUES ('delete-all')`);
+      for (const table of ['streams', 'sessions', 'shards', 'texts', 'copies', 'calls'])
+        database.exec(`DELETE FROM ${table}`);
+      database.exec(`
+        UPDATE progress SET build = hex(randomblob(16)), cursor = NULL, commits = commits + 1, removals = removals + 1`);
+    });
+  }
+
+  close(reason: 'lost' | 'closed' = 'closed'): void {
+    if (this.state === 'open') this.database.close();
+    this.state = reason;
+  }
+
+  private async attempt<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof Moved || error instanceof Problem) throw error;
+      if (isDamaged(error) && this.isCurrent()) {
+        this.close('lost');
+        if (this.path !== TEMPORARY) await removeFile(this.path);
+      }
+      if (this.state === 'open') throw failureOf('search index', this.path, error);
+      throw this.state === 'lost' ? new Moved() : stopping();
+    }
+  }
+}

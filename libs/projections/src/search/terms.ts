@@ -1,0 +1,145 @@
+// The terms that FTS5 stores for a text, and the expressions that find them.
+//
+// FTS5's own ranking, bm25, counts words over the whole index. That would tell a token about sessions that it may not
+// read, and take a pass over every match of a common word. Here a term is a word behind a digit, its tier, which says
+// how much of that one text the word makes up. A query asks for one tier after another, and stops when its page is full.
+//
+// FTS5 stores no positions either, since they would double the index. A short hash of each two neighbouring words rules
+// out most texts that lack a phrase, and the rest are read.
+
+import type { KeyRange } from '#access';
+import type { Role } from '#domain';
+import type { Phrase, Query } from './query.js';
+import { wordsOf } from './words.js';
+
+/** The tier of the words of long texts. Such a text is stored as several passages, so that no one write is large. */
+export const LONG_TIER = 0;
+const TOP_TIER = 6;
+export const TIERS = Array.from({ length: TOP_TIER + 1 }, (_, at) => TOP_TIER - at);
+
+const LONG_TEXT = 200_000;
+const USUAL_WORDS = 100;
+const LONGEST_TERM = 64;
+const PAIR_BITS = 13;
+const KEY_PREFIXES = 3;
+/** A longer query is looked up by this many of its words and pairs. The others are checked in the texts. */
+const [MOST_WORDS, MOST_PAIRS] = [6, 16];
+
+/** FNV-1a. */
+function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
+}
+
+const pairOf = (first: number, second: number): number =>
+  Math.imul(Math.imul(first, 31) ^ second, 0x9e3779b1) >>> (32 - PAIR_BITS);
+const PAIR_TERMS = Array.from({ length: 2 ** PAIR_BITS }, (_, pair) => `p${pair.toString(36)}`);
+
+const wordTerm = (tier: number, word: string): string =>
+  tier + (word.length > LONGEST_TERM ? word.slice(0, LONGEST_TERM).toWellFormed() : word);
+
+/** Each tier up doubles a word's count, after BM25's correction for the text's length. */
+function tierOf(count: number, length: number): number {
+  const weight = count / (0.25 + (0.75 * length) / USUAL_WORDS);
+  return Math.min(Math.max(Math.floor(Math.log2(weight)) + 3, LONG_TIER + 1), TOP_TIER);
+}
+
+/** Yields the terms of each passage of a text. There is always at least one passage. */
+export function* passagesOf(text: string): Generator<string, void> {
+  if (text.length > LONG_TEXT) {
+    for (const words of wordsOf(text)) {
+      const distinct = new Set(words.flatMap(({ folded, parts }) => [folded, ...parts]));
+      yield Array.from(distinct, (word) => wordTerm(LONG_TIER, word)).join(' ');
+    }
+    return;
+  }
+  const counts = new Map<string, number>();
+  const count = (word: string): unknown => counts.set(word, (counts.get(word) ?? 0) + 1);
+  let [terms, length, previous] = ['', 0, 0];
+  for (const words of wordsOf(text)) {
+    for (const { folded, parts } of words) {
+      count(folded);
+      parts.forEach(count);
+      const hash = hashOf(folded);
+      if (length++ > 0) terms += ` ${PAIR_TERMS[pairOf(previous, hash)]}`;
+      previous = hash;
+    }
+  }
+  for (const [word, times] of counts) terms += ` ${wordTerm(tierOf(times, length), word)}`;
+  yield terms;
+}
+
+const keyTerm = (start: string): string => `k${hashOf(start).toString(36)}`;
+
+/** Lists the starts of a key that end in punctuation, such as `acme:`. Those are the usual ranges of tokens. */
+const prefixesOf = (key: string): string[] =>
+  [...key.matchAll(/[^\p{L}\p{N}]/gu)]
+    .slice(0, KEY_PREFIXES)
+    .map(({ index }) => key.slice(0, index + 1));
+
+/** Returns the terms by which queries select a text's session, its role and its outcome. */
+export const filterTerms = (key: string, role: Role | null, failed: boolean): string =>
+  [...[key, ...prefixesOf(key)].map(keyTerm), role && `r${role}`, failed ? 'f' : null].join(' ');
+
+export interface TermFilter {
+  readonly keys: KeyRange;
+  readonly roles?: readonly Role[];
+  readonly failed?: boolean;
+}
+
+const anyOf = (terms: readonly string[]): string => `(${terms.join(' OR ')})`;
+const allOf = (terms: readonly string[]): string => `(${terms.join(' AND ')})`;
+
+function pairsIn({ words, isOpen }: Phrase): string[] {
+  const hashes = (isOpen ? words.slice(0, -1) : words).map(hashOf);
+  return hashes.slice(1).flatMap((hash, at) => PAIR_TERMS[pairOf(hashes[at] ?? 0, hash)] ?? []);
+}
+
+/** The FTS5 expressions for the texts that may match a query. Words hold no quotes, so none needs an escape. */
+export class Expressions {
+  private readonly words: readonly { word: string; isOpen: boolean }[];
+  private readonly pairs: readonly string[];
+  private readonly filters: readonly string[];
+
+  constructor(query: Query, { keys, roles, failed }: TermFilter) {
+    this.words = query
+      .flatMap(({ words, isOpen }) =>
+        words.map((word, at) => ({ word, isOpen: isOpen && at === words.length - 1 })),
+      )
+      .sort((a, b) => b.word.length - a.word.length)
+      .slice(0, MOST_WORDS);
+    this.pairs = [...new Set(query.flatMap(pairsIn))].slice(0, MOST_PAIRS);
+    const start = keys.isExact ? keys.start : prefixesOf(keys.start).at(-1);
+    this.filters = [
+      ...(start === undefined ? [] : [keyTerm(start)]),
+      ...(roles?.length ? [anyOf(roles.map((role) => `r${role}`))] : []),
+      ...(failed ? ['f'] : []),
+    ];
+  }
+
+  /** Matches the texts of every tier. It costs less than asking for each, so it is used to skip shards. */
+  any(): string {
+    return anyOf([this.atLeast(LONG_TIER + 1), this.inTier(LONG_TIER)]);
+  }
+
+  /** A text is in the tier of the query's word that has the least weight in it. */
+  inTier(tier: number): string {
+    // The words of a query may be in different passages of a long text, so only the longest word is looked up.
+    if (tier === LONG_TIER) return allOf([...this.wordsIn([tier]).slice(0, 1), ...this.filters]);
+    if (tier === TOP_TIER || (this.words.length === 1 && !this.words[0]?.isOpen))
+      return allOf([...this.wordsIn([tier]), ...this.pairs, ...this.filters]);
+    return `${this.atLeast(tier)} NOT ${allOf(this.wordsIn(TIERS.filter((one) => one > tier)))}`;
+  }
+
+  private atLeast(tier: number): string {
+    const words = this.wordsIn(TIERS.filter((one) => one >= tier));
+    return allOf([...words, ...this.pairs, ...this.filters]);
+  }
+
+  private wordsIn(tiers: readonly number[]): string[] {
+    return this.words.map(({ word, isOpen }) =>
+      anyOf(tiers.map((tier) => `"${wordTerm(tier, word)}"${isOpen ? '*' : ''}`)),
+    );
+  }
+}

@@ -1,0 +1,90 @@
+// Splits texts and queries into words. The index stores these, so raise `INDEX_VERSION` after any change.
+
+/** These scripts put no spaces between words, or attach particles to them. Each character counts as a word. */
+const UNSPACED =
+  '[[\\p{L}\\p{Nl}]&&[\\p{sc=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Bopomofo}\\p{sc=Yi}' +
+  '\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tai_Tham}\\p{sc=Javanese}\\p{sc=Balinese}]]';
+const LETTER = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
+/** Accents, the soft hyphen, joiners, and the voicing marks of half-width kana. */
+const MARK = '[\\p{M}\\xad\\u200c\\u200d\\u2060\\uff9e\\uff9f]';
+const DECOMPOSED_HANGUL = '[\\u1100-\\u115f][\\u1160-\\u11ff]{1,2}';
+
+const WORD = new RegExp(
+  `${LETTER}[${LETTER}${MARK}]{0,255}|(?:${DECOMPOSED_HANGUL}|${UNSPACED})${MARK}{0,8}|\\p{Extended_Pictographic}`,
+  'gv',
+);
+
+/** Marks that writers often leave out: accents, and the vowel points of Hebrew and Arabic. Other scripts need theirs. */
+const OPTIONAL_MARKS =
+  /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|\u0640|\u0670|[\ufe00-\ufe0f]|\u20e3|[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}]/gu;
+/** Letters that Unicode does not split into a base letter and an accent. */
+const BASE_LETTERS: Readonly<Record<string, string>> = {
+  ø: 'o',
+  ł: 'l',
+  đ: 'd',
+  ħ: 'h',
+  æ: 'ae',
+  œ: 'oe',
+  ß: 'ss',
+  ς: 'σ',
+};
+const HAS_BASE_LETTER = new RegExp(`[${Object.keys(BASE_LETTERS).join('')}]`, 'g');
+
+const PLAIN = /^[a-z0-9]+$/;
+const ASCII = /^[A-Za-z0-9]+$/;
+const HUMP =
+  /(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const HAS_HUMP = /.\p{Lu}/u;
+const LONGEST_IDENTIFIER = 64;
+const NO_PARTS: readonly string[] = [];
+
+export interface Word {
+  /** The word without its case, its accents, and any differences of Unicode form. */
+  readonly folded: string;
+  /** For a camelCase word, each part and each two neighbouring parts, folded. */
+  readonly parts: readonly string[];
+  readonly start: number;
+  readonly end: number;
+}
+
+function fold(word: string): string {
+  if (ASCII.test(word)) return word.toLowerCase();
+  return word
+    .normalize('NFKD')
+    .replace(OPTIONAL_MARKS, '')
+    .toUpperCase()
+    .toLowerCase()
+    .replace(HAS_BASE_LETTER, (letter) => BASE_LETTERS[letter] ?? letter)
+    .normalize('NFC');
+}
+
+function partsOf(word: string): readonly string[] {
+  if (word.length > LONGEST_IDENTIFIER || !HAS_HUMP.test(word)) return NO_PARTS;
+  const parts = word.split(HUMP).map(fold);
+  // A random id also changes its case, but after every other letter.
+  if (parts.length === 1 || parts.length > word.length / 2.5) return NO_PARTS;
+  if (parts.length === 2) return parts;
+  return [...parts, ...parts.slice(1).map((part, at) => `${parts[at]}${part}`)];
+}
+
+const WORDS_AT_ONCE = 4096;
+
+/** Yields the words of a text in groups, between which a caller can let other work run. */
+export function* wordsOf(text: string): Generator<Word[], void> {
+  for (let end = 0, isAtEnd = false; !isAtEnd;) {
+    const words: Word[] = [];
+    WORD.lastIndex = end;
+    while (words.length < WORDS_AT_ONCE) {
+      const match = WORD.exec(text);
+      isAtEnd = !match;
+      if (!match) break;
+      const word = match[0];
+      const isPlain = PLAIN.test(word);
+      const folded = isPlain ? word : fold(word);
+      end = WORD.lastIndex;
+      if (folded !== '')
+        words.push({ folded, parts: isPlain ? NO_PARTS : partsOf(word), start: match.index, end });
+    }
+    yield words;
+  }
+}
