@@ -9,8 +9,11 @@ const LETTER = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
 const MARK = '[\\p{M}\\xad\\u200c\\u200d\\u2060\\uff9e\\uff9f]';
 const DECOMPOSED_HANGUL = '[\\u1100-\\u115f][\\u1160-\\u11ff]{1,2}';
 
+/** A terminal's colour code ends in a letter, which is no part of the next word. */
+const COLOUR_CODE = '\\x1b\\[[\\d;]{0,32}[A-Za-z]';
+
 const WORD = new RegExp(
-  `${LETTER}[${LETTER}${MARK}]{0,255}|(?:${DECOMPOSED_HANGUL}|${UNSPACED})${MARK}{0,8}|\\p{Extended_Pictographic}`,
+  `${COLOUR_CODE}|${LETTER}[${LETTER}${MARK}]{0,255}|(?:${DECOMPOSED_HANGUL}|${UNSPACED})${MARK}{0,8}|\\p{Extended_Pictographic}`,
   'gv',
 );
 
@@ -82,7 +85,7 @@ export function* wordsOf(text: string): Generator<Word[], void> {
       const isPlain = PLAIN.test(word);
       const folded = isPlain ? word : fold(word);
       end = WORD.lastIndex;
-      if (folded !== '')
+      if (folded !== '' && !word.startsWith('\x1b'))
         words.push({ folded, parts: isPlain ? NO_PARTS : partsOf(word), start: match.index, end });
     }
     yield words;
