@@ -69,7 +69,7 @@ describeOnce('a newer bundle', () => {
     ['type of event', ({ events }) => (events[1].envelope.type = 'MessagesRedacted')],
     [
       'version of an event, in another shape',
-      ({ events }) => Object.assign(events[1].envelope, { v: 5, actor: 'ada' }),
+      ({ events }) => Object.assign(events[1].envelope, { v: 6, actor: 'ada' }),
     ],
   ])('by its %s is not called damaged, and stores nothing', async (_, change) => {
     const parts = partsOf(file);
