@@ -13,7 +13,8 @@ export const COMMAND =
   process.env.ANABRANCH_TEST_COMMAND || inCheckout('dist/apps/cli/src/main.js');
 
 /** The lines about a job's progress, which a command prints only if the machine is slow. */
-const PROGRESS = /^(Job j\d+ is waiting for a worker|Writing the \w+ \(job .*\))…\n/gm;
+const PROGRESS =
+  /^(Job j\d+ is waiting for a worker|(Writing the \w+|Removing the old bytes) \(job .*\))…\n/gm;
 
 /** Splits a command line into arguments. Double quotes keep words together. */
 export const words = (line) => line.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^"|"$/g, ''));

@@ -5,17 +5,18 @@ import type { Invocation } from './invocation.js';
 import { warn } from './output.js';
 import { StatusLine } from './status-line.js';
 
-const JOB_OUTPUTS: Record<Job['kind'], string> = {
-  merge: 'the summary',
-  compaction: 'the summary',
-  notes: 'the notes',
-  digest: 'the digest',
+const JOB_STAGES: Record<Job['kind'], string> = {
+  merge: 'Writing the summary',
+  compaction: 'Writing the summary',
+  notes: 'Writing the notes',
+  digest: 'Writing the digest',
+  erase: 'Removing the old bytes',
 };
 
 function stageOf({ id, kind, status, attempts, progress }: Job): string {
   if (status === 'pending') return `Job ${id} is waiting for a worker`;
   const read = progress === null ? '' : `, ${Math.round(progress * 100)}% read`;
-  return `Writing ${JOB_OUTPUTS[kind]} (job ${id}${attempts > 1 ? `, attempt ${attempts}` : ''}${read})`;
+  return `${JOB_STAGES[kind]} (job ${id}${attempts > 1 ? `, attempt ${attempts}` : ''}${read})`;
 }
 
 /** Returns undefined, with a warning, if the token may start the work but not read its progress. */

@@ -57,7 +57,7 @@ test('the saga has a merge summarised by sending commands, and a restore takes i
   });
   const { id } = await send(Merge, 's', { sources: ['idea'] });
   await until('the summary is reported', () => sent.includes('ReportSummary'));
-  expect(sent.slice(3, 7)).toEqual(['Merge', 'Summarize', 'ClaimJob', 'ReportSummary']);
+  expect(sent.slice(3, 7)).toEqual(['Merge', 'RunJob', 'ClaimJob', 'ReportSummary']);
 
   const job = await ask(GetJob, 's', { id, wait: 60 });
   expect((await textsIn('s')).join()).toContain('The index is missing.');

@@ -8,6 +8,7 @@ import { BranchesModule } from './features/branches/branches.module.js';
 import { CheckpointsModule } from './features/checkpoints/checkpoints.module.js';
 import { CompactionsModule } from './features/compactions/compactions.module.js';
 import { EffectsModule } from './features/effects/effects.module.js';
+import { ErasuresModule } from './features/erasures/erasures.module.js';
 import { ExportsModule } from './features/exports/exports.module.js';
 import { HistoryModule } from './features/history/history.module.js';
 import { ImportsModule } from './features/imports/imports.module.js';
@@ -37,6 +38,7 @@ import { SagasModule } from './sagas/sagas.module.js';
     MergesModule,
     CompactionsModule,
     EffectsModule,
+    ErasuresModule,
     ResumeModule,
     HistoryModule,
     ImportsModule,

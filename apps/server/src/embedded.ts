@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import type { ClientOptions } from '#client';
 import { createApp } from './create-app.js';
-import { JobQueue } from './features/summaries/job-queue.js';
+import { JobQueue } from './features/workers/job-queue.js';
 import { Settings, type GivenSettings } from './platform/settings/settings.js';
 
 export interface Embedded {

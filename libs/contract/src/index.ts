@@ -3,6 +3,7 @@ export * from './requests/branches.js';
 export * from './requests/checkpoints.js';
 export * from './requests/common.js';
 export * from './requests/effects.js';
+export * from './requests/erasures.js';
 export * from './requests/files.js';
 export * from './requests/history.js';
 export * from './requests/jobs.js';

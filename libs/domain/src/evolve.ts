@@ -6,6 +6,7 @@ import { branchEvolvers } from './branches/evolve.js';
 import { checkpointEvolvers } from './checkpoints/evolve.js';
 import { compactionEvolvers } from './compactions/evolve.js';
 import { effectEvolvers } from './effects/evolve.js';
+import { erasureEvolvers } from './erasures/evolve.js';
 import type { KeyedRequest } from './events/common.js';
 import {
   stampOf,
@@ -30,6 +31,7 @@ const EVOLVERS: Evolvers<EventType> = {
   ...mergeEvolvers,
   ...compactionEvolvers,
   ...effectEvolvers,
+  ...erasureEvolvers,
 };
 
 export const EVENT_TYPES = Object.keys(EVOLVERS) as readonly EventType[];

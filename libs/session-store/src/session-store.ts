@@ -3,6 +3,7 @@ import { BodyReader } from './bodies/body-reader.js';
 import { TrimmedReads } from './bodies/trimmed-reads.js';
 import { BundleImporter } from './bundles/import.js';
 import { BundleExporter } from './bundles/write.js';
+import { ErasedBytes } from './erasure/erased-bytes.js';
 import { EventFeed } from './load/event-feed.js';
 import { EventReader } from './load/event-reader.js';
 import { SessionCache, type CacheOptions } from './load/session-cache.js';
@@ -24,6 +25,7 @@ export interface SessionStore {
   readonly importer: BundleImporter;
   readonly exporter: BundleExporter;
   readonly purger: SessionPurger;
+  readonly erasedBytes: ErasedBytes;
 }
 
 const DEFAULTS = {
@@ -62,5 +64,6 @@ export function openSessionStore(
     importer: new BundleImporter(log, loader, chunks, options),
     exporter: new BundleExporter(records, loader),
     purger: new SessionPurger(log, chunks, loader, cache),
+    erasedBytes: new ErasedBytes(log, records, loader),
   };
 }

@@ -15,6 +15,8 @@ export function purposeOf(job: Job): string {
       return `describe ${plain(job.checkpoint ?? '')}`;
     case 'digest':
       return `digest ${plain(job.branch)}`;
+    case 'erase':
+      return 'erase text';
   }
 }
 

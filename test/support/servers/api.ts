@@ -173,6 +173,10 @@ class SessionApi {
     return this.settled((await this.post('compactions', fields)).id);
   }
 
+  async erase(fields) {
+    return this.settled((await this.post('erasures', fields)).id);
+  }
+
   async close() {
     return this.settled((await this.post('close')).job);
   }

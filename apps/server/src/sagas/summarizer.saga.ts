@@ -3,7 +3,7 @@ import { CommandBus, ofType, Saga, type ICommand, type IEvent } from '@nestjs/cq
 import { mergeMap, type Observable } from 'rxjs';
 import { hasEnded, JOB_STATUS_AFTER, jobOf } from '#domain';
 import { Catalog, dueJobs } from '#projections';
-import { AbortSummary, Summarize } from '../features/summaries/summarize.command.js';
+import { AbortJob, RunJob } from '../features/workers/run-job.command.js';
 import { EventsCommitted, fromServer } from '../platform/cqrs/bus.js';
 import { Sweeper } from '../platform/operations/sweeper.js';
 import { Settings } from '../platform/settings/settings.js';
@@ -14,14 +14,14 @@ function commandsFor({ commit: { after, events } }: EventsCommitted): ICommand[]
     const [job, status] = [jobOf(event), JOB_STATUS_AFTER[event.type]];
     if (job === undefined || status === undefined) return [];
     const input = fromServer(after.session.key, job);
-    if (status === 'pending') return new Summarize(input);
-    return hasEnded(status) ? new AbortSummary(input) : [];
+    if (status === 'pending') return new RunJob(input);
+    return hasEnded(status) ? new AbortJob(input) : [];
   });
 }
 
 /**
- * Sends `Summarize` when a merge, a compaction, a digest or a checkpoint's notes need a summary. The event bus
- * loses events at a crash and does not reach other processes, so a server also sweeps the catalog for due jobs.
+ * Sends `RunJob` when a merge, a compaction, a digest or a checkpoint's notes need a summary, and after an erasure. The
+ * event bus loses events at a crash and does not reach other processes, so a server also sweeps the catalog for due jobs.
  */
 @Injectable()
 export class SummarizerSaga extends Sweeper {
@@ -41,6 +41,6 @@ export class SummarizerSaga extends Sweeper {
     const due = await this.catalog.query((view) => dueJobs(view, Date.now()), {
       maxWaitMs: Infinity,
     });
-    for (const [key, job] of due) void this.commands.execute(new Summarize(fromServer(key, job)));
+    for (const [key, job] of due) void this.commands.execute(new RunJob(fromServer(key, job)));
   }
 }

@@ -49,6 +49,7 @@ const move = z.object({
     'restore',
     'replace',
     'rewind',
+    'erasure',
   ]),
   before: entryId.nullable(),
   head: entryId,

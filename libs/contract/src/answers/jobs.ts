@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FINDING_KINDS } from '#domain';
 import {
   actor,
   count,
@@ -11,9 +12,34 @@ import {
   written,
 } from './common.js';
 
+const erasure = z.object({
+  by: z.enum(['text', 'entries']),
+  reason: stringOrNull,
+  count: count.describe('The number of stored texts that change: messages, summaries and so on.'),
+  found: z
+    .array(
+      z.object({
+        kind: z.enum(FINDING_KINDS),
+        revision: count.describe('The event that stored the text.'),
+        branch: stringOrNull.describe('The branch that it was written on.'),
+        entry: entryId.nullable(),
+        whole: z
+          .boolean()
+          .describe('True if the whole message goes, or each whole string that holds the text.'),
+      }),
+    )
+    .describe('The first 1,000 of those texts.'),
+  entries: strings.describe('The entries whose texts change.'),
+  branches: strings.describe('The branches whose paths hold them. Each starts a new epoch.'),
+  kept: z
+    .array(z.object({ revision: count, field: z.string() }))
+    .describe('The first 100 names and ids that hold the text. They go only with the session.'),
+  unreachable: strings.describe('The copies that Anabranch cannot erase, each in a sentence.'),
+});
+
 export const job = z.object({
   id: z.string(),
-  kind: z.enum(['merge', 'compaction', 'notes', 'digest']),
+  kind: z.enum(['merge', 'compaction', 'notes', 'digest', 'erase']),
   automatic: z.boolean().describe("True if the session's policy requested the job."),
   status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'cancelled']),
   ...written,
@@ -64,6 +90,7 @@ export const job = z.object({
   waitingFor: z.array(openCall),
   stateDifferences: z.array(z.object({ source: z.string(), fields: strings })),
   error: z.object({ code: z.string(), detail: z.string() }).nullable(),
+  erasure: erasure.nullable().describe('What an `erase` job found.'),
   attempts: count,
   requestedBy: actor,
   requestedAt: time,

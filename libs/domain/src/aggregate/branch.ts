@@ -18,7 +18,8 @@ export interface Move extends Link<Move> {
     | 'compaction'
     | 'restore'
     | 'replace'
-    | 'rewind';
+    | 'rewind'
+    | 'erasure';
   readonly head: Entry;
   /** When and by whom the head was moved. `stamp.revision` is the branch's version after this move. */
   readonly stamp: Stamp;
@@ -76,7 +77,14 @@ export function moveAt(branch: Branch, revision: number): Move | undefined {
   return newestWhere(branch.move, ({ stamp }) => stamp.revision <= revision);
 }
 
-/** The move that began the branch's current epoch: the branch's creation, or its last rewind. */
+/** The branch's latest move apart from erasures, which start an epoch but leave the head where it is. */
+export function lastHeadMove({ move: latest }: Branch): Move {
+  let move = latest;
+  while (move.kind === 'erasure' && move.parent) move = move.parent;
+  return move;
+}
+
+/** The move that began the branch's current epoch: the branch's creation, or its last rewind or erasure. */
 export function epochMove(branch: Branch): Move {
   return required(moveAt(branch, branch.move.epoch), 'epoch');
 }

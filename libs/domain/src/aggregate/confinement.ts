@@ -34,7 +34,7 @@ export function confine(session: Session, name: string | undefined): Session {
     details: { ...detailsOf(session), activeBranch: name },
     branches: branch ? none.set(name, branch) : none,
     checkpoints: session.checkpoints.filter((one) => isCheckpointOf(session, name, one)),
-    jobs: session.jobs.filter((job) => job.branch === name),
+    jobs: session.jobs.filter((job) => job.branch === name && job.kind !== 'erase'),
     effects: session.effects.filter(({ owner }) => owner.branch === name),
   };
 }

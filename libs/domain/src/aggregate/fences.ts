@@ -21,6 +21,7 @@ const MOVE_VERBS: Record<Move['kind'], string> = {
   restore: 'restored it',
   replace: 'replaced its last messages',
   rewind: 'imported a log that rewinds it',
+  erasure: 'erased text from it',
 };
 
 export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget): void {

@@ -1,6 +1,7 @@
 import type { BodyRef } from '../common/bodies.js';
 import type { Shared } from '../common/shared.js';
 import type { EffectId, EntryId, JobId, PinnedRef, Stamp } from '../events/common.js';
+import type { Findings } from '../events/erasures.js';
 import type {
   JobError,
   Progress,
@@ -81,7 +82,19 @@ export interface DigestJob extends JobBasics {
   readonly kind: 'digest';
 }
 
-export type Job = MergeJob | CompactionJob | NotesJob | DigestJob;
+/** Removes the bytes of erased text. It is for the whole session, and its `branch` is only the one that was active. */
+export interface ErasureJob extends JobBasics {
+  readonly kind: 'erase';
+  readonly by: 'text' | 'entries';
+  readonly reason: BodyRef | undefined;
+  readonly entries: readonly EntryId[];
+  readonly branches: readonly string[];
+  readonly findings: Findings;
+}
+
+export type SummaryJob = MergeJob | CompactionJob | NotesJob | DigestJob;
+
+export type Job = SummaryJob | ErasureJob;
 
 /** Combines two reports on how a summary was written: returns `latest`, with the token usage of both added up. */
 export function addReports(
@@ -104,6 +117,7 @@ export const JOB_STATUS_AFTER: Partial<Record<EventType, JobStatus>> = {
   CompactionRequested: 'pending',
   NotesRequested: 'pending',
   DigestRequested: 'pending',
+  BodiesErased: 'pending',
   JobClaimed: 'running',
   JobReleased: 'pending',
   JobWaiting: 'waiting',

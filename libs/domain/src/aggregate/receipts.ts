@@ -52,6 +52,12 @@ export function withReceipt({ session, events }: CommandResult, request: KeyedRe
   return { ...session, receipts: session.receipts.add(request.key, receipt) };
 }
 
+export const usedForAnother = ({ key }: KeyedRequest, revision: number): Problem =>
+  new Problem(
+    'idempotency_mismatch',
+    `The Idempotency-Key ${quote(key)} was used for another request, at revision ${revision}. Use a new key for a new request.`,
+  );
+
 /** Returns the saved outcome of the earlier command with the caller's idempotency key. Throws if the requests differ. */
 export function findReceipt(
   session: Session,
@@ -60,12 +66,9 @@ export function findReceipt(
   const receipt =
     request && [...session.receipts.candidates(request.key)].find(({ key }) => key === request.key);
   if (!receipt) return undefined;
-  if (receipt.requestDigest !== request.digest) {
-    throw new Problem(
-      'idempotency_mismatch',
-      `The Idempotency-Key ${quote(request.key)} was used for another request, at revision ${revisionOf(receipt)}. Use a new key for a new request.`,
-    );
-  }
+  // A request whose digest has been erased is recognised by its key alone.
+  if ((receipt.requestDigest ?? request.digest) !== request.digest)
+    throw usedForAnother(request, revisionOf(receipt));
   if (confinedTo !== undefined && receipt.branch?.name !== confinedTo) throw outOfReach(confinedTo);
   return receipt;
 }

@@ -18,6 +18,7 @@ import type { MessageIds } from '../history/message-ids.js';
 import type { Activity } from './activity.js';
 import type { Branch, Checkpoint } from './branch.js';
 import type { Effect } from './effect.js';
+import type { WithErasures } from './erased.js';
 import type { Job } from './job.js';
 
 export interface SessionDetails extends Shared {
@@ -40,7 +41,7 @@ export interface Receipt
   extends Pick<Session, 'last' | 'details' | 'activity' | 'digests'>, Shared {
   /** The idempotency key. */
   readonly key: string;
-  readonly requestDigest: string;
+  readonly requestDigest: string | undefined;
   /** The revision of the first event stored by the command that this receipt is for. A command can store several events. */
   readonly firstRevision: number;
   readonly branch: Branch | undefined;
@@ -50,7 +51,7 @@ export interface Receipt
 }
 
 /** The aggregate: the state built from one key's events, without their bodies. It is immutable. */
-export interface Session {
+export interface Session extends WithErasures {
   readonly key: string;
   /** The revision, time and actor of the last event, or undefined if the session's key has never been used. */
   readonly last: Stamp | undefined;
@@ -90,6 +91,10 @@ export function emptySession(key: string): Session {
 }
 
 export const revisionOf = ({ last }: Pick<Session, 'last'>): number => last?.revision ?? -1;
+
+/** The revision of the last deletion or erasure, or -1. Text that was cached before it must not be used. */
+export const lastRemovalOf = ({ erasedAt, deletions }: Session): number =>
+  erasedAt ?? deletions.at(-1)?.revision ?? -1;
 
 export function sessionNotFound(key: string): Problem {
   return new Problem(

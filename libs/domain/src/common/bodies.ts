@@ -1,16 +1,17 @@
 import type { BodyDigest, BodyIndex } from '../events/common.js';
+import type { BodyLocation } from '../events/erasures.js';
 import type { SessionEvent } from '../events/session-event.js';
 import { required } from './problem.js';
 
 /** A JSON text that has not been stored yet. */
 export interface Body extends BodyDigest {
   readonly content: Uint8Array;
+  /** Random hex digits that are hashed with the content and erased with it, so that its digest cannot confirm a guess. */
+  readonly salt: string;
 }
 
 /** The location of a stored body. The aggregate keeps only these references, never the content. */
-export interface BodyRef {
-  readonly revision: number;
-  readonly offset: number;
+export interface BodyRef extends BodyLocation {
   readonly bytes: number;
   /** The first 28 bits of the body's SHA-256 digest. */
   readonly check: number;
@@ -18,8 +19,7 @@ export interface BodyRef {
 
 const checkOf = (sha256: string): number => parseInt(sha256.slice(0, 7), 16);
 
-export const isBodyOf = (ref: BodyRef, { bytes, sha256 }: BodyDigest): boolean =>
-  ref.bytes === bytes && ref.check === checkOf(sha256);
+export const locationKey = ({ revision, offset }: BodyLocation): string => `${revision}.${offset}`;
 
 export const isSameBody = (a: BodyRef, b: BodyRef | undefined): boolean =>
   a.revision === b?.revision && a.offset === b.offset;

@@ -26,6 +26,7 @@ export const LIMITS = {
   unfinishedJobsPerBranch: 256,
   autosavesPerClose: 100,
   dataRulesPerSession: 64,
+  erasedTextLength: 100_000,
   attemptsPerJob: 3,
 } as const;
 

@@ -43,6 +43,7 @@ export interface Stamp {
 export type BodyIndex = number;
 
 export interface BodyDigest {
+  /** The SHA-256 of the body's salt followed by the body. Events of storage format 1 have no salts. */
   readonly sha256: string;
   readonly bytes: number;
 }
@@ -62,5 +63,6 @@ export interface PinnedRef {
 /** An `Idempotency-Key`, and a digest of the request that it was sent with. */
 export interface KeyedRequest {
   readonly key: string;
-  readonly digest: string;
+  /** Absent once it has been erased, because it could confirm a guess of the erased text. */
+  readonly digest?: string;
 }

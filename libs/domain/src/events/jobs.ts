@@ -47,7 +47,7 @@ export interface OfJob {
   readonly requestedBy: Actor;
 }
 
-interface JobRequest extends OfJob {
+export interface JobRequest extends OfJob {
   readonly instructions?: BodyIndex;
   /** True if the requesting instance had a model for this job. Instances without a model then leave the job alone. */
   readonly needsModel: boolean;
@@ -73,8 +73,8 @@ export interface JobEvents {
   /** A worker took the job. For a merge, `covers` lists the entries that the worker will summarise. */
   JobClaimed: OfJob & { attempt: number; leaseUntil: string; covers: readonly EntryId[] };
   JobLeaseRenewed: OfJob & { attempt: number; leaseUntil: string; progress?: Progress };
-  /** A job is pending again: its worker shut down, or another merge added some of its entries first. */
-  JobReleased: OfJob & { reason: 'shutdown' | 'overtaken' };
+  /** A job is pending again: its worker shut down, another merge added some of its entries first, or text was erased. */
+  JobReleased: OfJob & { reason: 'shutdown' | 'overtaken' | 'erased' };
   MergeSummarized: OfJob &
     WrittenText & { format: string; messages: SummaryMessages<RecordedMessage> };
   /** A merge is waiting for the results of these tool calls on its target branch. */

@@ -12,13 +12,21 @@ import {
   type Stamp,
 } from './common.js';
 import type { EffectEvents } from './effects.js';
+import type { ErasureEvents } from './erasures.js';
 import type { JobEvents } from './jobs.js';
 import type { MessageEvents } from './messages.js';
 import type { SessionEvents } from './sessions.js';
 
 /** The `data` of each type of event. */
 export interface EventData
-  extends SessionEvents, MessageEvents, BranchEvents, CheckpointEvents, JobEvents, EffectEvents {}
+  extends
+    SessionEvents,
+    MessageEvents,
+    BranchEvents,
+    CheckpointEvents,
+    JobEvents,
+    EffectEvents,
+    ErasureEvents {}
 
 export type EventType = keyof EventData;
 

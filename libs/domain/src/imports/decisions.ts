@@ -1,5 +1,6 @@
 import type { Branch } from '../aggregate/branch.js';
 import { emitUnless, type Change } from '../aggregate/change.js';
+import { ERASED } from '../aggregate/erased.js';
 import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import { branchNamed, detailsOf, type Session } from '../aggregate/session.js';
 import { fork, restore } from '../branches/decisions.js';
@@ -120,10 +121,16 @@ export function importAlternative(start: Change, alternative: NewAlternative): C
 /** Records the end of an import. Pass `log`, the file's title and times, only if the branch now ends where the file ends. */
 export function finishImport(
   change: Change,
-  { report, log, ...data }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },
+  {
+    report,
+    log: given,
+    ...data
+  }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },
 ): Change {
-  const hasChanged =
-    data.added > 0 || JSON.stringify(log) !== JSON.stringify(detailsOf(change.session).log);
+  const known = detailsOf(change.session).log;
+  // The file still has a title that was erased, and importing it again must not bring that back.
+  const log = given && known?.title === ERASED ? { ...given, title: ERASED } : given;
+  const hasChanged = data.added > 0 || JSON.stringify(log) !== JSON.stringify(known);
   // A branch-scoped caller must not change the session's title.
   const describes = data.branch === MAIN && change.confinedTo === undefined && hasChanged;
   const event = { ...data, report: 0, log: describes ? log : undefined };

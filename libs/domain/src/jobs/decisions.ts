@@ -59,6 +59,8 @@ export function failJob(change: Change, job: Job, error: JobError, report?: Writ
 
 export function cancelJob(change: Change, id: JobId): Change {
   const job = jobWithId(sessionInScope(change), id);
+  if (job.kind === 'erase')
+    throw new Problem('invalid_request', `Job ${id} is an erasure, which cannot be cancelled.`);
   if (hasEnded(job.status) && job.status !== 'cancelled') {
     const undo = job.landing ? ` To undo the ${job.kind}, restore to ${job.landing.before}.` : '';
     throw new Problem('job_ended', `Job ${id} has ended: it is ${job.status}.${undo}`);

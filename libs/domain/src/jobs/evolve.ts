@@ -18,15 +18,16 @@ import {
 import { locateBodies, optionalBody } from '../common/bodies.js';
 import { SHARED } from '../common/shared.js';
 import type { Stamp } from '../events/common.js';
-import type { JobEvents, WrittenText } from '../events/jobs.js';
+import type { JobEvents, JobRequest, WrittenText } from '../events/jobs.js';
 import type { RecordedMessage } from '../events/message-facts.js';
-import type { SessionEvent } from '../events/session-event.js';
+import type { EventOf, SessionEvent } from '../events/session-event.js';
 import type { Message } from '../history/entry.js';
 
 type JobEvent = Extract<SessionEvent, { data: { job: string } }>;
-type RequestEvent = Extract<JobEvent, { data: { needsModel: boolean } }>;
+type RequestEvent = Extract<JobEvent, { data: { needsModel: boolean } }> | EventOf<'BodiesErased'>;
 
-const isJobRequest = (event: SessionEvent): event is RequestEvent => 'needsModel' in event.data;
+const isJobRequest = (event: SessionEvent): event is RequestEvent =>
+  'needsModel' in event.data || event.type === 'BodiesErased';
 
 export function evolveJob(session: Session, event: JobEvent, stamp: Stamp): Session {
   const before = isJobRequest(event)
@@ -68,7 +69,11 @@ function digestsAfter(
 }
 
 function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
-  const { job, branch, instructions, needsModel, automatic = false } = event.data;
+  const request: JobRequest =
+    event.type === 'BodiesErased'
+      ? { ...event.data, branch: branchNamed(session).name, needsModel: false }
+      : event.data;
+  const { job, branch, instructions, needsModel, automatic = false } = request;
   const basics: JobBasics = {
     id: job,
     status: 'pending',
@@ -102,6 +107,11 @@ function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
     }
     case 'DigestRequested':
       return { ...basics, kind: 'digest' };
+    case 'BodiesErased': {
+      const { by, entries, branches, findings } = event.data;
+      const reason = optionalBody(event, event.data.reason);
+      return { ...basics, kind: 'erase', by, reason, entries, branches, findings };
+    }
   }
 }
 

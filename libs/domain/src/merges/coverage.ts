@@ -1,4 +1,4 @@
-import type { Branch } from '../aggregate/branch.js';
+import { lastHeadMove, type Branch } from '../aggregate/branch.js';
 import type { Change } from '../aggregate/change.js';
 import { CALLER, type MergeJob } from '../aggregate/job.js';
 import { branchNamed, entryWithId, type Session } from '../aggregate/session.js';
@@ -68,7 +68,7 @@ export function unmergedBranches(
   };
   return [...branches.values()]
     .filter(isAhead)
-    .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
+    .sort((a, b) => lastHeadMove(b).stamp.revision - lastHeadMove(a).stamp.revision);
 }
 
 /** Works out which entries the merge would add to its target branch now. */

@@ -1,3 +1,4 @@
+import { lastHeadMove } from '../aggregate/branch.js';
 import { emit, type Change } from '../aggregate/change.js';
 import { CALLER, type MergeJob } from '../aggregate/job.js';
 import { branchNamed, jobWithId, type Session } from '../aggregate/session.js';
@@ -92,7 +93,7 @@ function land(start: Change, job: MergeJob, plan: MergePlan): Change {
 function archiveSources(start: Change, job: MergeJob): Change {
   return job.sources.reduce((change, { ref }) => {
     const source = change.session.branches.get(ref);
-    const unmoved = source && source.move.stamp.revision < job.requested.revision;
+    const unmoved = source && lastHeadMove(source).stamp.revision < job.requested.revision;
     if (!unmoved || source.archived) return change;
     const data = { ...ofJob(job), branch: source.name, archived: true };
     return afterArchiving(emit(change, 'BranchUpdated', data), source.name, job);

@@ -1,4 +1,5 @@
 import { BodiesNeeded, type Change } from '../aggregate/change.js';
+import { currentBody } from '../aggregate/erased.js';
 import { bodyKey, type Body, type BodyRef } from '../common/bodies.js';
 import { required } from '../common/problem.js';
 import type { BodyIndex } from '../events/common.js';
@@ -20,8 +21,9 @@ export class RecordedBodies {
 
   /** Like `attach`, but stores identical bodies only once. */
   attachOnce(body: Body): BodyIndex {
-    const at = this.shared.get(body.sha256) ?? this.attach(body);
-    this.shared.set(body.sha256, at);
+    const text = new TextDecoder().decode(body.content);
+    const at = this.shared.get(text) ?? this.attach(body);
+    this.shared.set(text, at);
     return at;
   }
 
@@ -33,8 +35,9 @@ export class RecordedBodies {
   text(ref: BodyRef): string | undefined {
     if (ref.revision === UNSTORED)
       return new TextDecoder().decode(required(this.all[ref.offset], 'body').content);
-    const text = this.change.texts?.get(bodyKey(ref));
-    if (text === undefined) this.missing.set(bodyKey(ref), ref);
+    const current = currentBody(this.change.session, ref);
+    const text = this.change.texts?.get(bodyKey(current));
+    if (text === undefined) this.missing.set(bodyKey(current), current);
     return text;
   }
 

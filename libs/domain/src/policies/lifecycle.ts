@@ -1,6 +1,7 @@
 // Closing a session, and what happens to idle sessions: a digest (a short summary) is written, or they are deleted.
 
 import { isDue, type IdleRule } from '../aggregate/activity.js';
+import { lastHeadMove } from '../aggregate/branch.js';
 import { emit, emitUnless, type Change } from '../aggregate/change.js';
 import { needsWorker, type DigestJob } from '../aggregate/job.js';
 import { policyOf } from '../aggregate/policy.js';
@@ -14,8 +15,10 @@ export function closeSession(start: Change): Change {
   const { session } = start;
   const active = branchNamed(session);
   const others = [...session.branches.values()]
-    .filter((branch) => branch !== active && !branch.archived && branch.move.kind !== 'fork')
-    .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
+    .filter(
+      (branch) => branch !== active && !branch.archived && lastHeadMove(branch).kind !== 'fork',
+    )
+    .sort((a, b) => lastHeadMove(b).stamp.revision - lastHeadMove(a).stamp.revision);
 
   const wasClosed = session.activity?.closed === true;
   const closed = emitUnless(wasClosed, start, 'SessionClosed', { branch: active.name });

@@ -1,5 +1,6 @@
 import { Vector } from '../collections/vector.js';
 import { SHARED } from '../common/shared.js';
+import { ERASED } from '../aggregate/erased.js';
 import { newBranch, withBranch, type Evolvers } from '../aggregate/evolvers.js';
 import { changedPolicy } from '../aggregate/policy.js';
 import { emptySession, type Session, type SessionDetails } from '../aggregate/session.js';
@@ -41,6 +42,8 @@ export function detailsAfter(
     const isFromLog = details.title === details.log?.title;
     return { ...details, log, title: isFromLog ? log.title : details.title };
   }
+  if (event.type === 'BodiesErased' && event.data.logTitle)
+    return { ...details, log: { ...details.log, title: ERASED } };
   if (event.type !== 'SessionUpdated') return details;
   const { format = details.format, title = details.title, labels = details.labels } = event.data;
   const policy = changedPolicy(details.policy, event.data.policy);

@@ -1,6 +1,7 @@
 // Works out how a line of an agent's transcript file changes the conversation. Only earlier lines are used, so a file gives
 // the same conversation whether it is imported whole or appended line by line.
 
+import { ERASED_CHECKSUM } from '../aggregate/erased.js';
 import { isOnPath } from '../common/chain.js';
 import { required } from '../common/problem.js';
 import type { MessageFacts } from '../events/message-facts.js';
@@ -79,7 +80,8 @@ function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry |
   if (line?.id === undefined) return undefined;
   let searched = 0;
   for (const entry of entriesWithId(ids, line.id)) {
-    if (entry.messages[0]?.line?.says === line.says && isOnPath(entry, head)) return entry;
+    const says = entry.messages[0]?.line?.says;
+    if ((says === line.says || says === ERASED_CHECKSUM) && isOnPath(entry, head)) return entry;
     if (++searched === SAME_ID_SEARCHED) break;
   }
   return undefined;

@@ -34,7 +34,9 @@ export function claimJob(change: Change, id: JobId): Change {
   const idleMs = change.now - idleSince(job);
   if (job.status === 'running' && idleMs < 0) return change;
 
-  if (job.status === 'running' && job.lostAttempts + 1 >= LIMITS.attemptsPerJob) {
+  // An erasure is never given up, since the bytes would stay in the store.
+  const isExhausted = job.kind !== 'erase' && job.lostAttempts + 1 >= LIMITS.attemptsPerJob;
+  if (job.status === 'running' && isExhausted) {
     return failJob(change, job, {
       code: 'attempts_exhausted',
       detail: `${LIMITS.attemptsPerJob} workers took this job and stopped without reporting. Find out why they stopped, then ask again.`,
@@ -69,6 +71,7 @@ export function claimJob(change: Change, id: JobId): Change {
     case 'notes':
       return failIfReplaced(change, job) ?? claim();
     case 'digest':
+    case 'erase':
       return claim();
   }
 }
@@ -112,6 +115,8 @@ export function reportSummary(change: Change, current: Attempt, result: JobResul
         return recordNotes(change, job, result, required(notes, 'notes'));
       case 'digest':
         return recordDigest(change, job, result);
+      case 'erase':
+        return change;
     }
   });
 }
@@ -125,5 +130,18 @@ export function reportFailure(
   const error = { code: 'summarizer_failed', detail: 'The summariser failed. The job says why.' };
   return ifCurrent(change, current, (job) =>
     emit(change, 'JobFailed', { ...ofJob(job), error, explanation: 0, report }, [explanation]),
+  );
+}
+
+/** Records that the log no longer has the bytes that were erased up to the revision `through`. */
+export function reportApplied(change: Change, current: Attempt & { through: number }): Change {
+  return ifCurrent(change, current, (job) =>
+    emit(change, 'ErasureApplied', { ...ofJob(job), through: current.through }),
+  );
+}
+
+export function completeErasure(change: Change, current: Attempt): Change {
+  return ifCurrent(change, current, (job) =>
+    emit(change, 'JobCompleted', { ...ofJob(job), covers: [] }),
   );
 }

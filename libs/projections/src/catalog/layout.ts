@@ -15,7 +15,7 @@ import type { LargeWrite } from '#session-store';
 import type { Range, Row } from './rows.js';
 
 /** Raise this number when the layout changes. A new catalog is then built from the log. */
-export const CATALOG_VERSION = 5;
+export const CATALOG_VERSION = 6;
 
 const TERMINATOR = '\x01';
 
@@ -26,15 +26,21 @@ export interface SessionSummary {
   readonly branchCount: number;
   readonly revision: number;
   readonly updatedAt: string;
+  readonly hasErasures?: true;
 }
 
-export interface Deletion {
+/** The event that deleted a session, or erased text from it. */
+export interface Removal {
   readonly key: string;
-  /** The number of times that the key has been deleted, including this time. */
-  readonly incarnation: number;
   readonly revision: number;
   readonly hash: string;
   readonly time: string;
+}
+
+export interface Purge {
+  readonly key: string;
+  /** Set for an erasure: the revision at which the log was cleared of its bytes. */
+  readonly appliedAt?: number;
 }
 
 export interface Progress {
@@ -91,10 +97,10 @@ export const idle = new Table<
   [rule: IdleRule, whose: 'own' | 'server', minute: string, key: string],
   0
 >('I');
-/** Deleted sessions whose stored data has not been removed yet. */
-export const purges = new Table<[stream: string, revision: string], { key: string }>('P');
-/** Every deletion. The rows are kept, because Redis can come back from a snapshot that has a deleted session's windows. */
-export const deletions = new Table<[place: string], Deletion>('D');
+/** The deletions and erasures whose data this instance has not removed yet. */
+export const purges = new Table<[stream: string, revision: string], Purge>('P');
+/** Every deletion and erasure. The rows are kept, because Redis can come back from a snapshot that has the removed text. */
+export const removals = new Table<[place: string], Removal>('D');
 /** The writes that have stored chunks, until it is known whether a session owns those chunks. */
 export const largeWrites = new Table<[time: string, stream: string], LargeWrite>('W');
 export const audit = new Table<

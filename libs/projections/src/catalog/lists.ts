@@ -35,7 +35,7 @@ export async function listSessions(
 export async function listCheckpoints(
   view: CatalogView,
   { keys, branch, label, after, limit }: Paged<[key: string, name: string]> & { branch?: string },
-): Promise<{ key: string; checkpoint: Checkpoint }[]> {
+): Promise<{ key: string; checkpoint: Checkpoint; hasErasures: boolean }[]> {
   const start = table.startOfKeys(keys);
   if (start === undefined) return [];
   const { checkpoints } = table;
@@ -53,7 +53,14 @@ export async function listCheckpoints(
     if ((branch ?? checkpoint.branch) !== checkpoint.branch) continue;
     if (found.push({ key: checkpoints.partsOf(row)[0], checkpoint }) === limit) break;
   }
-  return found;
+  const sessions = await view.read(found.map(({ key }) => table.sessions.one(key)));
+  return found.map((item, at) => {
+    const row = sessions[at]?.[0];
+    return {
+      ...item,
+      hasErasures: row !== undefined && table.sessions.valueOf(row).hasErasures === true,
+    };
+  });
 }
 
 /** Yields the checkpoint rows of the sessions that have the label and whose keys begin with `start`. */

@@ -77,8 +77,7 @@ class PendingChanges {
       const incarnation = earlier.length + 1;
       this.known.add(stream);
       this.put(table.streams.row([stream], { key, since: revision, incarnation }));
-      const deletion = { key, incarnation, revision, hash, time: event.time };
-      this.put(table.deletions.row([sortable(place)], deletion));
+      this.put(table.removals.row([sortable(place)], { key, revision, hash, time: event.time }));
       this.put(table.purges.row([stream, sortable(revision)], { key }));
     } else {
       const key = event.type === 'SessionCreated' ? event.data.key : before?.key;
@@ -89,7 +88,12 @@ class PendingChanges {
       const details = detailsAfter(before?.details, event);
       const activity = activityAfter(before?.activity, event);
       const branchCount = (before?.branchCount ?? 1) + Number(event.type === 'BranchForked');
-      const after = { key, details, activity, branchCount, revision, updatedAt };
+      const hasErasures = event.type === 'BodiesErased' ? true : before?.hasErasures;
+      const after = { key, details, activity, branchCount, revision, updatedAt, hasErasures };
+      if (event.type === 'BodiesErased')
+        this.put(table.removals.row([sortable(place)], { key, revision, hash, time: event.time }));
+      if (event.type === 'ErasureApplied')
+        this.put(table.purges.row([stream, sortable(revision)], { key, appliedAt: revision }));
       this.sessions.set(stream, after);
       if (details.labels !== before?.details.labels) this.relabel(before, after);
       this.applyToLists(key, event);

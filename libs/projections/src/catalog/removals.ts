@@ -1,51 +1,59 @@
-// The catalog's lists of data that has to be removed: that of deleted sessions, and that of writes that were cut short.
+// The catalog's lists of data that has to be removed: that of deletions and erasures, and that of writes that were cut short.
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sessionStream, type LargeWrite } from '#session-store';
 import * as table from './layout.js';
-import { numberIn, shortName, sortable, type Deletion } from './layout.js';
+import { numberIn, shortName, sortable, type Purge, type Removal } from './layout.js';
 import { rowsUnder } from './lists.js';
 import type { CatalogView } from './rows.js';
 
 const ROWS_PER_COMMIT = 1000;
 
-/** Calls `purge` for each deleted session whose data may remain. If it returns true, removes the session's last rows. */
-export async function purgeDeletions(
+/** Calls `purge` for each deletion or erasure whose data may remain. If it returns true, clears the catalog of that data too. */
+export async function purgeRemovals(
   view: CatalogView,
-  purge: (key: string) => Promise<boolean>,
+  purge: (removal: Purge) => Promise<boolean>,
 ): Promise<void> {
-  for await (const deletion of rowsUnder(view, table.purges.startingWith())) {
-    if (!(await purge(table.purges.valueOf(deletion).key))) continue;
-    const [stream, deletedAt] = table.purges.partsOf(deletion);
-    const keys: string[] = [];
-    for await (const row of rowsUnder(view, table.auditByStream.key(stream))) {
-      const [, revision] = table.auditByStream.partsOf(row);
-      if (revision >= deletedAt) break;
-      keys.push(row.key, table.audit.key(...table.auditByStream.valueOf(row), stream, revision));
-      if (keys.length < ROWS_PER_COMMIT) continue;
-      await view.rows.remove(keys.splice(0));
-      await nextTurn();
-    }
-    await view.rows.remove(keys);
-    // The deletion stays listed until the scrub has succeeded, so that a failed one is repeated.
+  for await (const row of rowsUnder(view, table.purges.startingWith())) {
+    const removal = table.purges.valueOf(row);
+    if (!(await purge(removal))) continue;
+    if (removal.appliedAt === undefined) await removeAuditRows(view, ...table.purges.partsOf(row));
+    // The row stays until the scrub has succeeded, so that a failed one is repeated.
     await view.rows.scrub();
-    await view.rows.remove([deletion.key]);
+    await view.rows.remove([row.key]);
     await nextTurn();
   }
 }
 
-/** Lists deletions in the order of the log. A `place` counts the events before it, and is valid for one build of the catalog. */
-export async function deletionsAfter(
+async function removeAuditRows(
+  view: CatalogView,
+  stream: string,
+  deletedAt: string,
+): Promise<void> {
+  const keys: string[] = [];
+  for await (const row of rowsUnder(view, table.auditByStream.key(stream))) {
+    const [, revision] = table.auditByStream.partsOf(row);
+    if (revision >= deletedAt) break;
+    keys.push(row.key, table.audit.key(...table.auditByStream.valueOf(row), stream, revision));
+    if (keys.length < ROWS_PER_COMMIT) continue;
+    await view.rows.remove(keys.splice(0));
+    await nextTurn();
+  }
+  await view.rows.remove(keys);
+}
+
+/** Lists deletions and erasures in the log's order. A `place` counts the events before one, in one build of the catalog. */
+export async function removalsAfter(
   { read }: CatalogView,
   place: number | undefined,
   limit: number,
-): Promise<(Deletion & { place: number })[]> {
-  const { deletions } = table;
-  const after = place === undefined ? undefined : deletions.key(sortable(place));
-  const rows = (await read([{ prefix: deletions.startingWith(), after, limit }])).flat();
+): Promise<(Removal & { place: number })[]> {
+  const { removals } = table;
+  const after = place === undefined ? undefined : removals.key(sortable(place));
+  const rows = (await read([{ prefix: removals.startingWith(), after, limit }])).flat();
   return rows.map((row) => ({
-    ...deletions.valueOf(row),
-    place: numberIn(deletions.partsOf(row)[0]),
+    ...removals.valueOf(row),
+    place: numberIn(removals.partsOf(row)[0]),
   }));
 }
 

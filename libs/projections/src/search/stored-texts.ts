@@ -23,7 +23,7 @@ export async function bodiesOf(
   const found = new Map<Text, Uint8Array>();
   await pLimit(SESSIONS_AT_ONCE).map(bySession, async ([key, texts]) => {
     const refs = texts.map(({ body, replacement }) => replacement ?? body);
-    const stored = (await bodies.bytesIfKept(key, refs)) ?? [];
+    const stored = await bodies.stored(key, refs);
     for (const [at, text] of texts.entries()) if (stored[at]) found.set(text, stored[at]);
   });
   return found;

@@ -1,10 +1,10 @@
 import { sessionStream } from '#session-store';
-import { deletionsAfter } from '../catalog/removals.js';
+import { removalsAfter } from '../catalog/removals.js';
 import type { CatalogView } from '../catalog/rows.js';
 import { keysOf, type RedisLink } from '../redis/redis-link.js';
 import type { WindowStore } from './window-store.js';
 
-const DELETIONS_AT_ONCE = 200;
+const REMOVALS_AT_ONCE = 200;
 /** The expiry of a catalog's position in Redis, so that those of replaced instances do not pile up. */
 const POSITION_KEPT_MS = 7 * 24 * 3_600_000;
 
@@ -14,8 +14,8 @@ const OLD_CATALOG_KEPT_MS = 3_600_000;
 const OLD_CATALOG_CHECK_MS = 60_000;
 
 /**
- * Removes the data of deleted sessions from Redis. How far it has got in the catalog's list of deletions is stored
- * in Redis itself, so a Redis that comes back from an old snapshot also asks for the later deletions again.
+ * Removes deleted sessions and erased text from Redis. How far it has got in the catalog's list of those is stored
+ * in Redis itself, so a Redis that comes back from an old snapshot also asks for the later ones again.
  */
 export class DeletedWindows {
   private oldCatalogsCheckedAt = 0;
@@ -34,9 +34,9 @@ export class DeletedWindows {
     const stored = await this.redis.use((client) => client.get(key));
     let place = stored === null ? undefined : Number(stored);
     for (;;) {
-      const deletions = await deletionsAfter(view, place, DELETIONS_AT_ONCE);
-      await Promise.all(deletions.map((one) => this.store.forget(sessionStream(one.key), one)));
-      const reached = deletions.at(-1)?.place;
+      const removals = await removalsAfter(view, place, REMOVALS_AT_ONCE);
+      await Promise.all(removals.map((one) => this.store.forget(sessionStream(one.key), one)));
+      const reached = removals.at(-1)?.place;
       if (reached === undefined) return;
       place = reached;
       // A full Redis refuses the position, which must not keep the remaining deletions from freeing its memory.

@@ -9,6 +9,7 @@ import {
   atDepth,
   contextChanges,
   contextFacts,
+  currentBody,
   moveAt,
   type BodyRef,
   type Branch,
@@ -18,7 +19,7 @@ import {
 } from '#domain';
 
 /** The version of the cached contexts' layout, which is part of every Redis key. Raising it rebuilds them under new keys. */
-export const WINDOWS_VERSION = 2;
+export const WINDOWS_VERSION = 3;
 
 const BLOCK_ENTRIES = 16;
 
@@ -65,21 +66,22 @@ const stateField = ({ path: { state } }: Entry): string =>
   `s:${state ? `${state.body.revision}.${state.body.offset}` : ''}`;
 
 /** Encodes the context's changes since `sinceDepth` as "PREVIOUS_FIELD [keep, items]". Undefined for too many items. */
-function changesText(head: Entry, sinceDepth: number): string | undefined {
+function changesText(session: Session, head: Entry, sinceDepth: number): string | undefined {
   const since = atDepth(head, sinceDepth);
   const changes = contextChanges(since, head);
   if (changes.added > MAX_MESSAGES_PER_FIELD) return undefined;
-  const items = changes.messages().map(({ entry, message: { format, body } }): Item => {
-    return [entry.id, format, body.revision, body.offset, body.bytes, body.check];
+  const items = changes.messages().map(({ entry, message }): Item => {
+    const body = currentBody(session, message.body);
+    return [entry.id, message.format, body.revision, body.offset, body.bytes, body.check];
   });
   return `${since && changes.keep > 0 ? `p:${since.id}` : ''} ${JSON.stringify([changes.keep, items])}`;
 }
 
 /** Encodes a branch for Redis as three lines: the field that has its state, its `ContextFacts`, and its newest messages. */
-function branchText(branch: Branch): string | undefined {
+function branchText(session: Session, branch: Branch): string | undefined {
   const { head } = branch.move;
   const facts = contextFacts({ ref: branch.name, entry: head, at: { branch, move: branch.move } });
-  const changes = changesText(head, head.depth - (head.depth % BLOCK_ENTRIES));
+  const changes = changesText(session, head, head.depth - (head.depth % BLOCK_ENTRIES));
   return changes && [stateField(head), JSON.stringify(facts), changes].join('\n');
 }
 
@@ -126,7 +128,7 @@ export async function skeletonChanges(
     const entry = session.entries.get(at);
     if (!entry?.parent || entry.stamp.revision <= from) break;
     const block =
-      entry.depth % BLOCK_ENTRIES === 0 && changesText(entry, entry.depth - BLOCK_ENTRIES);
+      entry.depth % BLOCK_ENTRIES === 0 && changesText(session, entry, entry.depth - BLOCK_ENTRIES);
     if (block) fields.set(`p:${entry.id}`, block);
     await fields.step();
   }
@@ -135,7 +137,7 @@ export async function skeletonChanges(
     await fields.step();
     const { head, stamp } = branch.move;
     if (stamp.revision <= from) continue;
-    fields.set(`b:${branch.name}`, branchText(branch) ?? '');
+    fields.set(`b:${branch.name}`, branchText(session, branch) ?? '');
     const earlier = moveAt(branch, from)?.head;
     if (earlier && earlier.path.state === head.path.state) continue;
     states.set(stateField(head), head);

@@ -1,5 +1,5 @@
 import type { BodyRef, ContextFacts } from '#domain';
-import type { Deletion } from '../catalog/layout.js';
+import type { Removal } from '../catalog/layout.js';
 import { keysOf, type RedisLink, type Script } from '../redis/redis-link.js';
 import {
   bodyField,
@@ -18,24 +18,24 @@ const BYTES_PER_CALL = 4 * LARGEST_VALUE;
 const FIELDS_PER_CALL = 4000;
 
 // A Lua script that updates a session's hash. The message lists change only if the last applied event (field `mark`) is the
-// expected one. Bodies are written only if the key's deletion count (`life`) matches, or deleted data could come back.
+// expected one. Bodies are written only if the revision of the last deletion or erasure (`life`) matches, or removed text could come back.
 // A full Redis refuses a script only at its first write, so this one starts with a removal only for a deleted session.
 const WRITE: Script = {
   name: 'writeWindow',
   lua: `
-    local key, cursor, incarnation = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
+    local key, cursor, life = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
     local firstBody = 7 + tonumber(ARGV[6])
     if cursor == ARGV[2] then
       if firstBody > 7 then redis.call('HSET', key, 'mark', cursor) end
       if ARGV[4] == 'clear' then redis.call('UNLINK', key) end
       cursor = ARGV[3]
-      redis.call('HSET', key, 'mark', cursor, 'life', incarnation)
+      redis.call('HSET', key, 'mark', cursor, 'life', life)
       for at = 7, firstBody - 1, 2 do
         if ARGV[at + 1] == '' then redis.call('HDEL', key, ARGV[at])
         else redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
       end
     end
-    if firstBody <= #ARGV and redis.call('HGET', key, 'life') == incarnation then
+    if firstBody <= #ARGV and redis.call('HGET', key, 'life') == life then
       local bytes = tonumber(redis.call('HGET', key, 'bytes') or 0)
       for at = firstBody, #ARGV, 2 do
         if bytes >= ${MAX_SESSION_BYTES} then break end
@@ -70,20 +70,20 @@ const READ: Script = {
     return false`,
 };
 
-// A Lua script that removes a hash from before a deletion. ARGV holds the key's deletion count, and for a recent deletion
+// A Lua script that removes a hash from before a deletion or an erasure. ARGV holds its revision, and for a recent one
 // a `mark` and an expiry to leave in the hash's place, which stop a write that is still on its way. A full Redis may refuse those.
 const FORGET: Script = {
   name: 'forgetWindow',
   lua: `
-    local incarnation = redis.call('HGET', KEYS[1], 'life')
-    if incarnation and tonumber(incarnation) >= tonumber(ARGV[1]) then return end
-    if incarnation then redis.call('UNLINK', KEYS[1]) end
+    local life = redis.call('HGET', KEYS[1], 'life')
+    if life and tonumber(life) >= tonumber(ARGV[1]) then return end
+    if life then redis.call('UNLINK', KEYS[1]) end
     if not ARGV[2] then return end
     redis.pcall('HSET', KEYS[1], 'mark', ARGV[2], 'life', ARGV[1])
     redis.call('PEXPIRE', KEYS[1], ARGV[3])`,
 };
 
-/** How long after a deletion an update from before it may still reach Redis. */
+/** How long after a deletion or an erasure an update from before it may still reach Redis. */
 const LATE_WRITES_MS = 600_000;
 
 /** Identifies the last event that has been applied to a session's cached contexts in Redis. */
@@ -115,8 +115,8 @@ export interface WindowWrite {
   readonly expected: Cursor | undefined;
   readonly cursor: Cursor;
   readonly clear: boolean;
-  /** The number of times that the session's key has been deleted. */
-  readonly incarnation: number;
+  /** The revision of the session's last deletion or erasure, or -1. */
+  readonly life: number;
   /** An empty value removes its field. */
   readonly fields: readonly (readonly [string, string])[];
   readonly bodies: readonly StoredBody[];
@@ -156,7 +156,7 @@ export class WindowStore {
 
   /** Updates a session's cache if its last applied event is `expected`. Returns the last applied event after the attempt. */
   async write(stream: string, write: WindowWrite): Promise<Cursor | undefined> {
-    const { expected, cursor, clear, incarnation, fields } = write;
+    const { expected, cursor, clear, life, fields } = write;
     const key = await this.keyOf(stream);
     const send = (skeleton: string[], bodies: readonly StoredBody[]): Promise<Buffer> =>
       this.redis.run(WRITE, key, [
@@ -169,14 +169,9 @@ export class WindowStore {
       ]);
 
     const [first = [], ...rest] = inBatches(write.bodies, ({ ref }) => ref.bytes);
-    const head = [
-      cursorText(expected),
-      cursorText(cursor),
-      clear ? 'clear' : '',
-      String(incarnation),
-    ];
+    const head = [cursorText(expected), cursorText(cursor), clear ? 'clear' : '', String(life)];
     const stored = await send([...head, String(2 * fields.length), ...fields.flat()], first);
-    for (const batch of rest) await send(['never', '', '', String(incarnation), '0'], batch);
+    for (const batch of rest) await send(['never', '', '', String(life), '0'], batch);
     return parseCursor(stored);
   }
 
@@ -216,11 +211,11 @@ export class WindowStore {
     await this.redis.removeKeys(await this.prefix());
   }
 
-  /** Removes what any release cached for a session before a deletion. A session created since then keeps its windows. */
-  async forget(stream: string, deletion: Deletion): Promise<void> {
-    const isRecent = Date.now() - Date.parse(deletion.time) < LATE_WRITES_MS;
-    const marker = isRecent ? [cursorText(deletion), this.idleMs] : [];
-    await this.redis.run(FORGET, await this.keyOf(stream), [deletion.incarnation, ...marker]);
+  /** Removes what any release cached for a session before a deletion or an erasure. Windows made since then stay. */
+  async forget(stream: string, removal: Omit<Removal, 'key'>): Promise<void> {
+    const isRecent = Date.now() - Date.parse(removal.time) < LATE_WRITES_MS;
+    const marker = isRecent ? [cursorText(removal), this.idleMs] : [];
+    await this.redis.run(FORGET, await this.keyOf(stream), [removal.revision, ...marker]);
     for (let version = 1; version < WINDOWS_VERSION; version++) {
       const key = await this.keyOf(stream, version);
       await this.redis.use((client) => client.unlink(key));

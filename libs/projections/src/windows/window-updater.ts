@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import {
+  lastRemovalOf,
   locateBodies,
   required,
   revisionOf,
@@ -46,7 +47,7 @@ function combined(first: Update, second: Update): Update {
   const { head } =
     revisionOf(second.head.session) > revisionOf(first.head.session) ? second : first;
   const bodies = [first, second]
-    .filter((update) => update.head.session.deletions.length === head.session.deletions.length)
+    .filter((update) => lastRemovalOf(update.head.session) === lastRemovalOf(head.session))
     .flatMap((update) => update.bodies);
   return { expected: first.expected, head, bodies };
 }
@@ -91,8 +92,8 @@ export class WindowUpdater {
   request(before: Head, head: Head, bodies: StoredBody[]): void {
     const { key } = head.session;
     const waiting = this.waiting.get(key);
-    const isDeletion = head.session.deletions.length > before.session.deletions.length;
-    if (!waiting && !isDeletion && this.waiting.size >= MAX_WAITING_SESSIONS) return;
+    const isRemoval = lastRemovalOf(head.session) > lastRemovalOf(before.session);
+    if (!waiting && !isRemoval && this.waiting.size >= MAX_WAITING_SESSIONS) return;
     const small = bodies.filter(({ ref }) => ref.bytes <= LARGEST_VALUE);
     const fits = this.heldBytes + bytesOf(small) <= MAX_WAITING_BYTES;
     const added = { expected: cursorOf(before), head, bodies: fits ? small.map(detached) : [] };
@@ -110,24 +111,24 @@ export class WindowUpdater {
   private async apply({ expected: guess, head, bodies }: Update): Promise<void> {
     const { session } = head;
     const cursor = required(cursorOf(head), 'event');
-    const deletedAt = session.deletions.at(-1)?.revision ?? -1;
+    const removedAt = lastRemovalOf(session);
     let expected = guess;
     let isInLog = true;
 
     for (let tries = 0; tries < TRIES; tries++) {
-      const from = isInLog && expected && expected.revision >= deletedAt ? expected.revision : -1;
+      const from = isInLog && expected && expected.revision > removedAt ? expected.revision : -1;
       const fields = await skeletonChanges(session, from, (entry) => this.stateOf(session, entry));
       const stored = await this.store.write(sessionStream(session.key), {
         expected,
         cursor,
         // Changes that are too large empty the hash. Readers take a missing field as a miss, but would trust an outdated one.
         clear: from === -1 || !fields,
-        incarnation: session.deletions.length,
+        life: removedAt,
         fields: [...(fields ?? [])],
         bodies: fields ? bodies : [],
       });
       if (stored?.hash === cursor.hash) {
-        if (tries > 0 && from === -1) await this.undoIfDeleted(head, cursor);
+        if (tries > 0 && from === -1) await this.undoIfRemoved(head, cursor);
         return;
       }
 
@@ -145,12 +146,14 @@ export class WindowUpdater {
     return state.length <= LARGEST_VALUE ? state : undefined;
   }
 
-  /** Removes a window that was rebuilt just after its session was deleted, which can happen if Redis evicted the hash. */
-  private async undoIfDeleted(head: Head, { revision }: Cursor): Promise<void> {
+  /** Removes a window that was rebuilt just after a deletion or an erasure, which can happen if Redis evicted the hash. */
+  private async undoIfRemoved(head: Head, { hash, revision }: Cursor): Promise<void> {
     const { key } = head.session;
-    if ((await this.sessions.events.at(key, [revision])).length > 0) return;
+    const [last, later] = await this.sessions.events.from(key, revision, 2);
+    if (last?.hash === hash && !later) return;
     const current = await this.sessions.loader.head(key);
-    if (current.hash !== head.hash) this.request(head, current, []);
+    if (lastRemovalOf(current.session) !== lastRemovalOf(head.session))
+      this.request(head, current, []);
   }
 
   private async drain(key: string): Promise<void> {

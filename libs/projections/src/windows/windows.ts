@@ -1,4 +1,12 @@
-import { branchOf, required, type BodyRef, type ContextFacts, type SessionEvent } from '#domain';
+import {
+  branchOf,
+  currentBody,
+  lastRemovalOf,
+  required,
+  type BodyRef,
+  type ContextFacts,
+  type SessionEvent,
+} from '#domain';
 import { sessionStream, type Commit, type Head, type SessionStore } from '#session-store';
 import type { CatalogView } from '../catalog/rows.js';
 import { RedisAway, type RedisLink } from '../redis/redis-link.js';
@@ -63,13 +71,13 @@ export class Windows {
 
   project({ before, after, events }: Commit): void {
     // A full Redis still takes a deletion.
-    const isDeletion = after.session.deletions.length > before.session.deletions.length;
-    if (!(isDeletion ? this.redis.isUp : this.redis.takesWrites)) return;
+    const removedAt = lastRemovalOf(after.session);
+    if (!(removedAt > lastRemovalOf(before.session) ? this.redis.isUp : this.redis.takesWrites))
+      return;
     // The commit that makes a session too large empties its hash, and later ones leave Redis alone.
     if (!isCacheable(before.session) && !isCacheable(after.session)) return;
-    const deletedAt = after.session.deletions.at(-1)?.revision ?? -1;
-    const sinceDeletion = events.filter(({ revision }) => revision > deletedAt);
-    this.updater.request(before, after, sinceDeletion.flatMap(messageBodiesOf));
+    const sinceRemoval = events.filter(({ revision }) => revision > removedAt);
+    this.updater.request(before, after, sinceRemoval.flatMap(messageBodiesOf));
   }
 
   /** Returns a branch's whole context without loading its session, or undefined if Redis lacks it or is out of date. */
@@ -81,7 +89,8 @@ export class Windows {
   }
 
   /** Reads bodies from Redis, or else from the event log, and caches them. `catchUp` also updates the cached message lists. */
-  async bodies(head: Head, refs: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
+  async bodies(head: Head, wanted: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
+    const refs = wanted.map((ref) => currentBody(head.session, ref));
     if (!isCacheable(head.session) || isTooLarge(refs))
       return this.sessions.bodies.bytes(head.session, refs);
     const { bodies: cached, hasRoom } = await this.cached(head.session.key, refs);
@@ -95,9 +104,15 @@ export class Windows {
     return filledIn(refs, cached, read);
   }
 
-  /** Removes from Redis what it still has of the sessions that the catalog lists as deleted. Does nothing during an outage. */
+  /** Removes from Redis what it still has from before the deletions and erasures that the catalog lists. Does nothing during an outage. */
   async forgetDeleted(view: CatalogView): Promise<void> {
     await this.deleted.sweep(view).catch(ignoreOutage);
+  }
+
+  /** Removes what was cached before the erasure at `revision`. Throws if Redis cannot be reached. */
+  async forget(key: string, revision: number): Promise<void> {
+    for (const { hash, event } of await this.sessions.events.at(key, [revision]))
+      await this.store.forget(sessionStream(key), { revision, hash, time: event.time });
   }
 
   /** Removes all windows. Each is rebuilt when its session is next used. */
@@ -124,8 +139,9 @@ export class Windows {
     // Report a cache miss if Redis lacks a body small enough to cache. The caller then loads the session, which caches it.
     if (revision === undefined || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
       return undefined;
-    const large = await this.sessions.bodies.bytesIfKept(key, missing);
-    return large && { ...window, revision, bodies: filledIn(refs, cached, large) };
+    const large = await this.sessions.bodies.stored(key, missing);
+    if (!large.every((body) => body !== undefined)) return undefined;
+    return { ...window, revision, bodies: filledIn(refs, cached, large) };
   }
 
   /** Returns the session's revision if the cached context is still valid: its last event exists, and no later one affects it. */
@@ -142,6 +158,7 @@ export class Windows {
     const affectsBranch = (event: SessionEvent): boolean =>
       branchOf(event) === facts.branch ||
       event.type === 'SessionDeleted' ||
+      event.type === 'BodiesErased' ||
       (isOfActive && event.type === 'BranchSwitched');
     const isCurrent =
       last?.hash === cursor.hash &&

@@ -1,9 +1,10 @@
-import { bodyKey, required, type BodyRef, type Entry, type Session } from '#domain';
+import { bodyKey, currentBody, required, type BodyRef, type Entry, type Session } from '#domain';
 import { parseOnDemand, RawJson } from '#json';
 import type { SessionLoader } from '../load/session-loader.js';
 import { MissingData } from '../records/chunks.js';
 import { rethrowAsProblem } from '../records/log-problems.js';
 import type { RecordReader } from '../records/record-reader.js';
+import { isZeroed } from '../records/salts.js';
 import { sessionStream } from '../records/streams.js';
 import { States } from './states.js';
 
@@ -33,20 +34,31 @@ export class BodyReader {
     private readonly loader: SessionLoader,
   ) {}
 
+  /** Reads bodies. For one that has been erased, it returns the replacement. */
   async bytes(session: Session, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
     try {
-      return await this.records.bodies(sessionStream(session.key), refs);
+      const current = session.erased ? refs.map((ref) => currentBody(session, ref)) : refs;
+      const bodies = await this.records.bodies(sessionStream(session.key), current);
+      if (!bodies.some(isZeroed)) return bodies;
     } catch (error) {
       throw await this.loader.explainFailure(session, error);
     }
+    // A body was erased after `session` was loaded, so only a later state of the session knows its replacement.
+    const latest = await this.loader.peek(session.key);
+    if ((latest.erasedAt ?? -1) > (session.erasedAt ?? -1)) return this.bytes(latest, refs);
+    throw await this.loader.explainFailure(session, new MissingData());
   }
 
-  /** Reads bodies without loading their session. Returns undefined if the session has been deleted. */
-  async bytesIfKept(key: string, refs: readonly BodyRef[]): Promise<Uint8Array[] | undefined> {
+  /**
+   * Reads bodies without loading their session, and so without applying its erasures. A body is undefined if it has been
+   * overwritten, and all are if the session has been deleted.
+   */
+  async stored(key: string, refs: readonly BodyRef[]): Promise<(Uint8Array | undefined)[]> {
     try {
-      return await this.records.bodies(sessionStream(key), refs);
+      const bodies = await this.records.bodies(sessionStream(key), refs);
+      return bodies.map((body) => (isZeroed(body) ? undefined : body));
     } catch (error) {
-      return error instanceof MissingData ? undefined : rethrowAsProblem(error);
+      return error instanceof MissingData ? refs.map(() => undefined) : rethrowAsProblem(error);
     }
   }
 

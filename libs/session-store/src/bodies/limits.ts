@@ -1,5 +1,5 @@
 import { LIMITS, Problem, type Body } from '#domain';
-import { bodyOf } from '../records/envelope.js';
+import { bodyOf } from '../records/salts.js';
 
 /** Makes a body from JSON text, or throws if the text is over the size limit. `field` names the text in the error. */
 export function limitedBody(json: string, field: string): Body {

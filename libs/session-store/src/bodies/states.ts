@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { bodyKey, type BodyRef, type Session, type StateVersion } from '#domain';
+import { bodyKey, currentBody, type BodyRef, type Session, type StateVersion } from '#domain';
 import { applyMergePatches } from '#json';
 
 export const EMPTY_STATE = '{}';
@@ -19,7 +19,8 @@ interface Batch {
   bytes: number;
 }
 
-const nameOf = ({ key }: Session, { body }: StateVersion): string => `${bodyKey(body)} ${key}`;
+const nameOf = ({ key, erasedAt }: Session, { body }: StateVersion): string =>
+  `${bodyKey(body)} ${erasedAt} ${key}`;
 
 /** Builds the agent's state from its stored patches, and caches the text. */
 export class States {
@@ -60,7 +61,7 @@ export class States {
       const text = this.texts.peek(nameOf(session, at));
       if (text !== undefined) return bytes + Buffer.byteLength(text);
       if (++count > VERSIONS_TO_ADD_UP) return Infinity;
-      bytes += at.body.bytes;
+      bytes += currentBody(session, at.body).bytes;
     }
     return bytes;
   }

@@ -18,7 +18,7 @@ import { linesIn } from '#formats';
 import { ADA, appending, execute, storeOn } from '../../../../test/support/decisions.js';
 import { scratchFolder } from '../../../../test/support/folders.js';
 import { assistant, range, user } from '../../../../test/support/messages.js';
-import { bodyOf } from '../records/envelope.js';
+import { bodyOf } from '../records/salts.js';
 import { verifyBundle } from './verify.js';
 
 let logs;

@@ -4,12 +4,12 @@ import { z } from 'zod';
 import { LIMITS } from '#domain';
 import { nestsDeeperThan } from '#json';
 
-export const BUNDLE_VERSION = 1;
+export const BUNDLE_VERSION = 2;
 
 const revision = z.int().nonnegative();
 
 export const headerLine = z.strictObject({
-  anabranch: z.literal(BUNDLE_VERSION),
+  anabranch: z.literal([1, BUNDLE_VERSION]),
   /** The session's key in the bundle's first event. */
   session: z.string(),
   /** The session key that the bundle was exported from, if it differs from `session`. The hash chain does not protect it. */
@@ -25,8 +25,23 @@ export const eventLine = z.strictObject({
   revision,
   hash: z.string(),
   previous: z.string().optional(),
+  /** The digest of the command's request. The hash chain does not protect it. */
+  digest: z.string().max(64).optional(),
   envelope: z.string(),
-  bodies: z.array(z.string()),
+  annex: z
+    .string()
+    .regex(/^[^\n]*$/)
+    .optional(),
+  /** An erased body is null, and so is its salt. Events of storage format 1 have no salts. */
+  bodies: z.array(z.string().nullable()),
+  salts: z
+    .array(
+      z
+        .string()
+        .regex(/^[\da-f]{32}$/)
+        .nullable(),
+    )
+    .optional(),
 });
 
 export type HeaderLine = z.infer<typeof headerLine>;

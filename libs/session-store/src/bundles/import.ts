@@ -22,7 +22,7 @@ import type { Head } from '../snapshots/head.js';
 import { withTemporarySnapshots, type Snapshots } from '../snapshots/snapshots.js';
 import { OverflowChunks } from '../write/overflow-chunks.js';
 import type { WriterOptions } from '../write/session-writer.js';
-import { openBundle, type BundledEvent, type Lines } from './read.js';
+import { openBundle, payloadIn, type BundledEvent, type Lines } from './read.js';
 import { replayBundle, type Replayed } from './verify.js';
 
 const TRIES = 5;
@@ -198,18 +198,16 @@ export class BundleImporter {
   }
 }
 
-function draftOf(
-  { event, envelope, bodies, hash, previous }: BundledEvent,
-  key: string,
-  isLast: boolean,
-): Draft {
+function draftOf(line: BundledEvent, key: string, isLast: boolean): Draft {
+  const { event, envelope, annex, hash, previous, digest } = line;
   const isRenamed = 'key' in event.data && event.data.key !== key;
   const more = event.end && !isLast && event.type !== 'SessionDeleted' ? true : undefined;
-  const frame = { hash, previous, key: isRenamed ? key : undefined, more } as const;
+  const frame = { hash, previous, digest, key: isRenamed ? key : undefined, more } as const;
   return {
     type: event.type,
     envelope,
-    payload: Buffer.concat(bodies.map((body) => Buffer.from(body))),
+    annex,
+    payload: payloadIn(line),
     frame,
   };
 }

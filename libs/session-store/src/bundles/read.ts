@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { isoTime, isPrintable, LIMITS, Problem, type EventType } from '#domain';
-import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../records/envelope.js';
+import {
+  chainHash,
+  NO_HASH,
+  readEnvelope,
+  readEvent,
+  sha256,
+  type Envelope,
+} from '../records/envelope.js';
+import { ErasureCheck } from '../records/erasure-check.js';
+import { isSalted, payloadOf, SALT_BYTES } from '../records/salts.js';
 import {
   BUNDLE_VERSION,
   eventLine,
@@ -37,6 +46,8 @@ const actor = z.object({
   mintedBy: z.array(z.string()).optional(),
 });
 const stamp = z.object({ revision: z.int(), time, actor });
+const labels = z.union([z.array(z.string()), z.record(z.string(), z.string())]);
+const location = z.object({ revision: z.int().nonnegative(), offset: z.int().nonnegative() });
 const versioned = z.object({ v: z.number(), type: z.string() });
 
 /** Validates the imported event fields that the catalog reads and a replay does not check. Anybody can forge valid hashes. */
@@ -49,7 +60,7 @@ const envelopeShape = stamp.extend({
     entry: z.string().optional(),
     format: z.string().optional(),
     title: z.string().nullish(),
-    labels: z.union([z.array(z.string()), z.record(z.string(), z.string())]).optional(),
+    labels: labels.optional(),
     policy: z
       .record(z.string(), z.union([z.number(), z.string(), z.boolean(), z.null()]))
       .optional(),
@@ -59,17 +70,32 @@ const envelopeShape = stamp.extend({
     earlier: z.array(stamp).optional(),
     requestedBy: actor.optional(),
   }),
-  bodies: z.array(z.object({ sha256: z.string(), bytes: z.int() })).optional(),
+  bodies: z.array(z.object({ sha256: z.string(), bytes: z.int().positive() })).optional(),
+});
+
+const annexShape = z.strictObject({
+  salt: z.string(),
+  title: z.string().optional(),
+  labels: labels.optional(),
+  logTitle: z.string().optional(),
+  says: z.array(z.number().nullable()).optional(),
+  told: z.array(z.record(z.string(), z.number()).nullable()).optional(),
 });
 
 const checkpoint = { name, entry: z.string(), branch: z.string() };
 
-/** The fields that events of these types must have, because the catalog's lists show them. */
+/** The fields that events of these types must have, because the catalog, the search index or a job reads them. */
 const LISTED_DATA: Partial<Record<EventType, z.ZodType>> = {
   SessionCreated: z.object({ format: z.string() }),
   BranchSwitched: z.object({ branch: z.string() }),
   CheckpointSaved: z.object(checkpoint),
   CheckpointDescribed: z.object({ ...checkpoint, saved: stamp }),
+  BodiesErased: z.object({
+    replaced: z.array(location.extend({ body: z.int(), supersedes: location.optional() })),
+    headers: z.array(z.object({ revision: z.int().nonnegative() })),
+    entries: z.array(z.string()),
+    findings: z.object({ found: z.array(z.object({})), kept: z.array(z.object({})) }),
+  }),
 };
 
 export interface BundledEvent extends EventLine {
@@ -109,15 +135,18 @@ export async function openBundle(
   async function* events(): AsyncGenerator<BundledEvent> {
     let last: BundledEvent | undefined;
     let revision = header.first;
+    const erasures = new ErasureCheck();
     for await (const value of values) {
       if (revision > header.revision)
         throw new BundleFault(revision, 'the header says that the bundle ends before it');
-      yield (last = checked(value, revision++, last, header));
+      yield (last = checked(value, revision++, last, header, erasures));
     }
     if (!last || revision <= header.revision) throw new BundleFault(revision, 'it is missing');
     if (last.hash !== header.hash)
       throw new BundleFault(last.revision, 'its hash is not the one in the header');
     if (!last.event.end) throw new BundleFault(revision, 'it is missing from its command');
+    const fault = erasures.firstFault();
+    if (fault) throw new BundleFault(fault.revision, fault.problem);
   }
   return { header, events: events() };
 }
@@ -127,6 +156,7 @@ function checked(
   revision: number,
   before: BundledEvent | undefined,
   header: HeaderLine,
+  erasures: ErasureCheck,
 ): BundledEvent {
   const fault = (problem: string): BundleFault => new BundleFault(revision, problem);
   const { data: line } = eventLine.safeParse(value);
@@ -135,8 +165,9 @@ function checked(
     throw fault(`it is missing or has been moved, and revision ${line.revision} is in its place`);
   const startsLate = !before && revision > 0;
   const previous = before?.hash ?? line.previous ?? NO_HASH;
+  const hash = chainHash(previous, line.envelope);
   if (
-    chainHash(previous, line.envelope) !== line.hash ||
+    (hash !== line.hash && !erasures.mayExplainHash(line.envelope, hash)) ||
     startsLate !== (line.previous !== undefined)
   )
     throw fault('its hash does not match');
@@ -155,15 +186,50 @@ function checked(
   if (!before && !('key' in event.data && event.data.key === header.session))
     throw fault('it is of another session than the header names');
 
-  const digests = event.bodies ?? [];
-  if (digests.length !== line.bodies.length)
-    throw fault(`it has ${line.bodies.length} bodies, not ${digests.length}`);
-  const changed = line.bodies.findIndex(
-    (body, at) =>
-      sha256(body) !== digests[at]?.sha256 || Buffer.byteLength(body) !== digests[at].bytes,
+  const problem =
+    problemWithBodies(line, event) ?? erasures.check(event, line.annex, digestsOf(line));
+  if (problem !== undefined) throw fault(problem);
+  const whole = withAnnex(line);
+  if (!whole) throw fault('its annex cannot be read');
+  return { ...line, event: whole };
+}
+
+const digestsOf = ({ bodies, salts }: EventLine): (string | null)[] =>
+  bodies.map((body, at) => (body === null ? null : sha256((salts?.[at] ?? '') + body)));
+
+function problemWithBodies({ bodies, salts = [] }: EventLine, event: Envelope): string | undefined {
+  const sizes = (event.bodies ?? []).map(({ bytes }) => bytes);
+  if (sizes.length !== bodies.length) return `it has ${bodies.length} bodies, not ${sizes.length}`;
+  const hasItsSalts = isSalted(event)
+    ? salts.length === bodies.length && salts.every((salt, at) => !salt === !bodies[at])
+    : salts.length === 0;
+  if (!hasItsSalts) return 'its salts do not fit its bodies';
+  // An erased body is stored as zeros, so a short line could otherwise ask for any amount of memory.
+  if (sizes.reduce((sum, size) => sum + size, 0) > MAX_LINE_LENGTH) return 'it is too large';
+  const changed = bodies.findIndex(
+    (body, at) => body !== null && Buffer.byteLength(body) !== sizes[at],
   );
-  if (changed !== -1) throw fault(`its body ${changed} does not match its digest`);
-  return { ...line, event };
+  return changed === -1 ? undefined : `its body ${changed} does not match its digest`;
+}
+
+function withAnnex({ envelope, annex, digest }: EventLine): Envelope | undefined {
+  if (annex !== undefined && !annexShape.safeParse(parsed(annex)).success) return undefined;
+  try {
+    return readEvent({ envelope, annex }, digest);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The payload to store for an event. An erased body becomes zeros, as in the store that it came from. */
+export function payloadIn({ event, bodies, salts }: BundledEvent): Buffer {
+  const noSalt = isSalted(event) ? '00'.repeat(SALT_BYTES) : '';
+  return payloadOf(
+    bodies.map((body, at) => ({
+      content: body === null ? Buffer.alloc(event.bodies?.[at]?.bytes ?? 0) : Buffer.from(body),
+      salt: salts?.[at] ?? noSalt,
+    })),
+  );
 }
 
 function knownEvent({ envelope }: EventLine): Envelope {
@@ -175,4 +241,4 @@ function knownEvent({ envelope }: EventLine): Envelope {
 }
 
 export const holdsOnlyJson = ({ bodies }: EventLine): boolean =>
-  bodies.every((body) => parsed(body) !== undefined);
+  bodies.every((body) => body === null || parsed(body) !== undefined);

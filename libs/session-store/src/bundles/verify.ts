@@ -63,10 +63,16 @@ export async function verifyBundle(
   head?: string,
 ): Promise<Verification & { session?: string }> {
   let headAt: number | undefined;
+  /** The last event up to `headAt` whose envelope a later erasure changed. The chain does not reach back past it. */
+  let changedAt = -1;
   try {
     const { header } = await withTemporarySnapshots((snapshots) =>
-      replayBundle(lines, snapshots, ({ revision }, hash) => {
-        if (hash === head) headAt = revision;
+      replayBundle(lines, snapshots, (event, hash) => {
+        if (event.type === 'BodiesErased' && headAt !== undefined) {
+          for (const { revision, rehashed } of event.data.headers)
+            if (rehashed && revision <= headAt) changedAt = Math.max(changedAt, revision);
+        }
+        if (hash === head) headAt = event.revision;
       }),
     );
     const { session, revision, hash } = header;
@@ -82,7 +88,7 @@ export async function verifyBundle(
           ok: false,
           session,
           revision: headAt + 1,
-          problem: `it comes after the hash that was given, which vouches only for the events up to revision ${headAt}`,
+          problem: `it comes after the hash that was given, which vouches only for the events ${changedAt === -1 ? '' : `after revision ${changedAt} and `}up to revision ${headAt}`,
         };
   } catch (error) {
     if (!(error instanceof BundleFault)) throw error;

@@ -1,11 +1,12 @@
-import { detailsOf, required, revisionOf, type BodyRef } from '#domain';
-import { batchesOf, BYTES_AT_ONCE } from '../records/batches.js';
+import { detailsOf, isErased, required, revisionOf, type BodyRef, type Session } from '#domain';
+import { afterErasure } from '../erasure/erased-header.js';
 import { stillImporting, type SessionLoader } from '../load/session-loader.js';
-import { refsIn } from '../load/verify.js';
+import { batchesOf, BYTES_AT_ONCE } from '../records/batches.js';
 import { MissingData } from '../records/chunks.js';
-import { readEnvelope } from '../records/envelope.js';
+import { chainHash, NO_HASH, readEnvelope, type Envelope } from '../records/envelope.js';
 import { letOthersRun } from '../records/pacing.js';
 import type { RecordReader } from '../records/record-reader.js';
+import { isSalted, isZeroed, isZeroedSalt, storedBodiesOf } from '../records/salts.js';
 import { sessionStream } from '../records/streams.js';
 import type { Head } from '../snapshots/head.js';
 import { BUNDLE_VERSION, lineOf, textOf } from './format.js';
@@ -14,10 +15,11 @@ const PAGE = 200;
 
 const LINE_END = ']}\n';
 
-/** Text of a bundle, and the body that comes after it, if any. */
+/** Text of a bundle, and the body or salt that comes after it, if any. */
 interface Part {
   readonly text: string;
   readonly ref?: BodyRef;
+  readonly isSalt?: boolean;
 }
 
 export class BundleExporter {
@@ -47,12 +49,20 @@ async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGe
   const stream = sessionStream(session.key);
   const [first, last] = [session.deletions.at(-1)?.revision ?? 0, revisionOf(session)];
   let [pending, bytes, revision] = [[] as Part[], 0, first];
+  let previous: string | undefined;
 
   for await (const page of reader.pages(stream, first, PAGE)) {
     for (const record of page) {
       if (record.revision !== revision) throw new MissingData();
-      const { frame, text: envelope } = await reader.envelopeText(record);
+      const erased = session.erased?.headers.get(revision);
+      const { frame, envelope, annex } = afterErasure(await reader.texts(record), erased);
       const event = readEnvelope(envelope);
+      // An erasure that comes after the bundle's last event leaves gaps that nothing in the bundle would explain.
+      const isWhole = isSalted(event)
+        ? annex !== undefined || event.annex === undefined
+        : chainHash(previous ?? frame.previous ?? NO_HASH, envelope) === frame.hash;
+      if (!isWhole && !erased?.annex) throw new MissingData();
+      previous = frame.hash;
       if (revision === first && 'key' in event.data)
         yield lineOf({
           anabranch: BUNDLE_VERSION,
@@ -63,18 +73,19 @@ async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGe
           hash,
         });
 
-      const refs = refsIn(event);
       const line = lineOf({
         revision,
         hash: frame.hash,
         previous: frame.previous,
+        digest: frame.digest,
         envelope,
+        annex,
         bodies: [],
       });
       pending.push({ text: line.slice(0, -LINE_END.length) });
-      for (const [at, ref] of refs.entries()) pending.push({ text: at > 0 ? ',' : '', ref });
+      for (const part of bodyParts(session, event)) pending.push(part);
       pending.push({ text: LINE_END });
-      bytes += refs.reduce((sum, ref) => sum + ref.bytes, envelope.length);
+      bytes += (event.bodies ?? []).reduce((sum, body) => sum + body.bytes, envelope.length);
       if (revision === last || bytes >= BYTES_AT_ONCE) {
         yield* textsOf(reader, stream, pending);
         [pending, bytes] = [[], 0];
@@ -83,6 +94,24 @@ async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGe
     }
   }
   throw new MissingData();
+}
+
+/** Yields the items of an event's `bodies`, and then its `salts`. Those of an erased body are null. */
+function* bodyParts(session: Session, event: Envelope): Generator<Part> {
+  const stored = storedBodiesOf(event);
+  for (const isSalt of isSalted(event) && stored.length > 0 ? [false, true] : [false]) {
+    if (isSalt) yield { text: '],"salts":[' };
+    for (const [at, { ref, salt }] of stored.entries()) {
+      const text = at > 0 ? ',' : '';
+      if (isErased(session, ref)) yield { text: `${text}null` };
+      else yield { text, ref: isSalt ? salt : ref, isSalt };
+    }
+  }
+}
+
+function jsonOf(bytes: Uint8Array, isSalt = false): string {
+  if (isSalt ? isZeroedSalt(bytes) : isZeroed(bytes)) throw new MissingData();
+  return JSON.stringify(isSalt ? Buffer.from(bytes).toString('hex') : textOf(bytes));
 }
 
 async function* textsOf(
@@ -97,7 +126,9 @@ async function* textsOf(
       batch.flatMap(({ ref }) => ref ?? []),
     );
     let at = 0;
-    const nextBody = (): string => JSON.stringify(textOf(required(bodies[at++], 'body')));
-    yield batch.map(({ text, ref }) => (ref ? text + nextBody() : text)).join('');
+    const next = (): Uint8Array => required(bodies[at++], 'body');
+    yield batch
+      .map(({ text, ref, isSalt }) => (ref ? text + jsonOf(next(), isSalt) : text))
+      .join('');
   }
 }

@@ -3,7 +3,7 @@ import { Problem, revisionOf } from '#domain';
 import type { EventLog } from '#event-log';
 import { readHeader } from '../records/envelope.js';
 import { sessionStream } from '../records/streams.js';
-import { MAX_UNSAVED_BYTES, type Head } from '../snapshots/head.js';
+import { emptyHead, MAX_UNSAVED_BYTES, predatesErasure, type Head } from '../snapshots/head.js';
 import { Snapshots, type SnapshotOptions } from '../snapshots/snapshots.js';
 
 /** The most sessions in memory. Only small ones reach this before the byte limit, and they reload in milliseconds. */
@@ -60,6 +60,7 @@ export class SessionCache {
   /** Keeps the head, unless a later one is known. */
   remember(head: Head): void {
     const { key } = head.session;
+    if (predatesErasure(head)) return this.forget(key, revisionOf(head.session));
     const known = this.inMemory(key);
     const isLater = revisionOf(head.session) > (known ? revisionOf(known.session) : -1);
     if (head.isStub || !(isLater || head === known)) return;
@@ -71,6 +72,20 @@ export class SessionCache {
       this.idleTimers.set(key, setTimeout(() => this.saveIdle(key), this.options.idleMs).unref());
   }
 
+  /** Drops the session from memory, unless its replay began after the log had reached `revision`. */
+  forget(key: string, revision: number): void {
+    if ((this.heads.peek(key)?.replayedAfter ?? -1) < revision) this.heads.delete(key);
+  }
+
+  /** The start of a replay that will see no header from before the erasures that the log has applied so far. */
+  async freshStart(key: string, appliedAt: number): Promise<Head> {
+    this.forget(key, appliedAt);
+    const saved = await this.onDisk(key);
+    if (saved && (saved.replayedAfter ?? -1) >= appliedAt) return saved;
+    if (saved?.snapshot) await this.snapshots.reject(saved.snapshot.objects.id);
+    return { ...emptyHead(key), replayedAfter: await this.log.lastRevision(sessionStream(key)) };
+  }
+
   /** Keeps a save from overlapping with a write. The write's result would be based on an outdated snapshot, and be replayed. */
   async beforeWrite(key: string): Promise<void> {
     this.cancelIdleSave(key);
@@ -79,15 +94,21 @@ export class SessionCache {
   }
 
   /** Whether the process that has just written to a session should save it before it writes again. */
-  isDue({ unsaved }: Head): boolean {
+  isDue(head: Head): boolean {
+    const { unsaved } = head;
+    if (predatesErasure(head)) return false;
     return unsaved.events >= this.options.saveAfterEvents || unsaved.bytes >= MAX_UNSAVED_BYTES;
   }
 
   /** Saves a session, and returns the head to go on with. Undefined means that the session has to be loaded again. */
   save(head: Head): Promise<Head | undefined> {
     this.cancelIdleSave(head.session.key);
-    const saved = this.saveAndReplace(head).finally(() => this.saving.delete(saved));
-    this.saving.set(saved, head.session.key);
+    return this.track(head.session.key, this.saveAndReplace(head));
+  }
+
+  private track<Result>(key: string, save: Promise<Result>): Promise<Result> {
+    const saved = save.finally(() => this.saving.delete(saved));
+    this.saving.set(saved, key);
     return saved;
   }
 
@@ -126,7 +147,17 @@ export class SessionCache {
     this.cancelIdleSave(key);
     const head = this.heads.peek(key);
     if (!head || head.unsaved.bytes < this.options.saveWhenIdleBytes) return;
-    void this.save(head).catch(this.options.onFailure);
+    void this.track(key, this.saveIfCurrent(head)).catch(this.options.onFailure);
+  }
+
+  /** Another process may have erased text since the head was loaded, and a new snapshot could then bring a title back. */
+  private async saveIfCurrent(head: Head): Promise<void> {
+    const { session, snapshot } = head;
+    if (
+      snapshot ||
+      (await this.log.lastRevision(sessionStream(session.key))) === revisionOf(session)
+    )
+      await this.saveAndReplace(head);
   }
 
   /** The hash of the head's last event covers all events before it, so only that one is compared. */

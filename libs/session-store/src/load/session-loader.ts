@@ -14,7 +14,13 @@ import { damaged } from '../records/envelope.js';
 import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
-import { emptyHead, headAfter, MAX_UNSAVED_BYTES, type Head } from '../snapshots/head.js';
+import {
+  emptyHead,
+  headAfter,
+  MAX_UNSAVED_BYTES,
+  predatesErasure,
+  type Head,
+} from '../snapshots/head.js';
 import { retryIfSnapshotLost } from '../snapshots/stored-objects.js';
 import { commitsFrom, type StoredCommit } from './commits.js';
 import { stubAfter } from './stub.js';
@@ -65,14 +71,17 @@ export class SessionLoader {
     return this.current(key).catch(rethrowAsProblem);
   }
 
-  /** Turns a failure to read a session's records into a problem. Missing records mean a deletion, or damage. */
+  /** Turns a failure to read a session's records into a problem. Missing bytes mean a deletion, an erasure or damage. */
   async explainFailure(session: Session, error: unknown): Promise<unknown> {
     if (!(error instanceof MissingData)) return toProblem(error);
-    const { deletions } = await this.peek(session.key);
-    const deletedMeanwhile = deletions.length > session.deletions.length;
-    return deletedMeanwhile
-      ? sessionNotFound(session.key)
-      : damaged('some of its bytes are missing');
+    const { deletions, erasedAt } = await this.peek(session.key);
+    if (deletions.length > session.deletions.length) return sessionNotFound(session.key);
+    return erasedAt === session.erasedAt
+      ? damaged('some of its bytes are missing')
+      : new Problem(
+          'unavailable',
+          'Text was erased from the session while it was read. Try again.',
+        );
   }
 
   /** The session with every commit that was acknowledged, by any process, before this call. */
@@ -81,7 +90,9 @@ export class SessionLoader {
       for (;;) {
         await this.longReplays.get(key);
         const start = this.known(key) ?? (await this.cache.onDisk(key)) ?? emptyHead(key);
-        const head = await this.catchUp(start);
+        let head = await this.catchUp(start);
+        while (head && predatesErasure(head))
+          head = await this.catchUp(await this.cache.freshStart(key, revisionOf(head.session)));
         if (head) return head;
       }
     });
@@ -97,7 +108,10 @@ export class SessionLoader {
     return stubAfter(this.reader, earlier ?? this.known(key) ?? emptyHead(key), request);
   }
 
-  /** Applies the log's later events. Returns undefined if another load has got further, and is the one to go on from. */
+  /**
+   * Applies the log's later events. Returns undefined if another load has got further, and is the one to go on from. It
+   * stops early where an erasure has changed events that were already applied.
+   */
   private async catchUp(start: Head): Promise<Head | undefined> {
     const { key } = start.session;
     const commits = commitsFrom(this.reader, sessionStream(key), revisionOf(start.session) + 1);
@@ -112,7 +126,7 @@ export class SessionLoader {
           this.longReplays.set(key, new Promise((resolve) => (endLongReplay = resolve)));
         }
         head = await this.apply(head, commit);
-        if (!head) return undefined;
+        if (!head || predatesErasure(head)) return head;
       }
       this.cache.remember(head);
       return head;
@@ -129,6 +143,6 @@ export class SessionLoader {
     const session = evolveCommit(before.session, events, request);
     const head = headAfter(before, { ...commit, session }, events, characters);
     const room = Math.min(MAX_UNSAVED_BYTES, LONG_REPLAYS_BYTES / this.longReplays.size);
-    return head.unsaved.bytes < room ? head : this.cache.save(head);
+    return head.unsaved.bytes < room || predatesErasure(head) ? head : this.cache.save(head);
   }
 }

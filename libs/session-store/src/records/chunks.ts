@@ -4,7 +4,7 @@ import type { ChunkRef } from './envelope.js';
 import { appendReliably, backOff } from './reliable-append.js';
 
 /** This size is part of the storage format, because offsets into chunked bytes are calculated from it. */
-const CHUNK_BYTES = 512 * 1024;
+export const CHUNK_BYTES = 512 * 1024;
 const TRIES_PER_CHUNK = 200;
 
 /** Thrown when data that a record refers to is gone: its session has just been deleted, or the store is damaged. */
@@ -19,15 +19,43 @@ export interface LargeWrite {
   readonly time: number;
 }
 
-/** Reads a chunk's header. Returns undefined if it is empty or damaged. */
-export function largeWriteIn(header: string): LargeWrite | undefined {
+export interface ChunkHeader extends Partial<LargeWrite> {
+  /** The revision of the last erasure that the writer knew of. A write that misses a later one is never committed. */
+  readonly erasedAt?: number;
+}
+
+/** Reads a chunk's header. One that is empty or damaged has no fields. */
+export function chunkHeaderIn(header: string): ChunkHeader {
   try {
-    const { key, incarnation, time } = JSON.parse(header) as Record<string, unknown>;
-    const isValid =
-      typeof key === 'string' && typeof incarnation === 'number' && typeof time === 'number';
-    return isValid ? { key, incarnation, time } : undefined;
+    return { ...(JSON.parse(header) as ChunkHeader) };
   } catch {
-    return undefined;
+    return {};
+  }
+}
+
+export function largeWriteIn(header: string): LargeWrite | undefined {
+  const { key, incarnation, time } = chunkHeaderIn(header);
+  const isValid =
+    typeof key === 'string' && typeof incarnation === 'number' && typeof time === 'number';
+  return isValid ? { key, incarnation, time } : undefined;
+}
+
+export interface ByteRange {
+  readonly offset: number;
+  readonly bytes: number;
+}
+
+/** Splits a range of chunked bytes into its part of each chunk. */
+export function* partsOf(
+  { revisions }: ChunkRef,
+  { offset, bytes }: ByteRange,
+): Generator<ByteRange & { revision: number }> {
+  const first = Math.floor(offset / CHUNK_BYTES);
+  const touched = revisions.slice(first, Math.ceil((offset + bytes) / CHUNK_BYTES));
+  for (const [at, revision] of touched.entries()) {
+    const start = offset - (first + at) * CHUNK_BYTES;
+    const [from, to] = [Math.max(0, start), Math.min(CHUNK_BYTES, start + bytes)];
+    yield { revision, offset: from, bytes: to - from };
   }
 }
 
@@ -38,8 +66,8 @@ export const sizeLimitOf = ({ revisions }: ChunkRef): number => revisions.length
 export class Chunks {
   constructor(private readonly log: EventLog) {}
 
-  async write(stream: string, bytes: Uint8Array, owner?: LargeWrite): Promise<ChunkRef> {
-    const header = owner ? JSON.stringify(owner) : '';
+  async write(stream: string, bytes: Uint8Array, fields?: ChunkHeader): Promise<ChunkRef> {
+    const header = fields ? JSON.stringify(fields) : '';
     const revisions: number[] = [];
     for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
       const chunk = bytes.subarray(start, start + CHUNK_BYTES);
@@ -51,7 +79,7 @@ export class Chunks {
   /** Reads only the chunks that the ranges touch, each once. */
   async readRanges(
     { stream, revisions }: ChunkRef,
-    ranges: readonly { offset: number; bytes: number }[],
+    ranges: readonly ByteRange[],
   ): Promise<Uint8Array[]> {
     const spans = ranges.map(({ offset, bytes }) => ({
       revisions: revisions.slice(

@@ -1,7 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { Problem, type KeyedRequest, type NewEvent } from '#domain';
 import { MAX_APPEND_BYTES, sizeOf, type NewRecord } from '#event-log';
-import { chainHash, writeEnvelope, writeHeader, type ChunkRef, type Frame } from './envelope.js';
+import {
+  chainHash,
+  joinTexts,
+  writeEvent,
+  writeHeader,
+  type ChunkRef,
+  type EventTexts,
+  type Frame,
+} from './envelope.js';
+import { payloadOf } from './salts.js';
 
 /** One command may fill half an append, so that it still fits when it is batched with earlier commands. */
 export const MAX_COMMIT_BYTES = MAX_APPEND_BYTES / 2;
@@ -10,15 +19,14 @@ export const MAX_COMMIT_BYTES = MAX_APPEND_BYTES / 2;
 const SMALLEST_PART_TO_MOVE = 256;
 
 /** An event that has been serialised and hashed, but not yet made into a record. */
-export interface Draft {
+export interface Draft extends EventTexts {
   readonly type: string;
-  readonly envelope: string;
   readonly payload: Buffer;
   frame: Frame;
 }
 
-function toRecord({ type, frame, envelope, payload }: Draft): NewRecord {
-  const header = writeHeader(frame, envelope);
+function toRecord({ type, frame, payload, ...texts }: Draft): NewRecord {
+  const header = writeHeader(frame, texts);
   return { id: randomUUID(), type, header, payload: frame.payload ? new Uint8Array() : payload };
 }
 
@@ -30,11 +38,12 @@ export function draftsOf(
 ): Draft[] {
   let hash = previousHash;
   return events.map((event): Draft => {
-    const envelope = writeEnvelope(event, event === events.at(-1) ? { request } : undefined);
+    const ending = event === events.at(-1) ? { request } : undefined;
+    const texts = writeEvent(event, ending);
     const previous = event.type === 'SessionDeleted' ? hash : undefined;
-    hash = chainHash(hash, envelope);
-    const payload = Buffer.concat(event.bodies.map(({ content }) => content));
-    return { type: event.type, envelope, payload, frame: { hash, previous } };
+    hash = chainHash(hash, texts.envelope);
+    const frame = { hash, previous, digest: ending?.request?.digest };
+    return { type: event.type, ...texts, payload: payloadOf(event.bodies), frame };
   });
 }
 
@@ -50,7 +59,7 @@ export async function recordsOf(
   const parts = drafts
     .flatMap((draft) => [
       { draft, name: 'payload', content: draft.payload },
-      { draft, name: 'envelope', content: Buffer.from(draft.envelope) },
+      { draft, name: 'envelope', content: Buffer.from(joinTexts(draft)) },
     ])
     .filter(({ content }) => content.length >= SMALLEST_PART_TO_MOVE)
     .sort((a, b) => b.content.length - a.content.length);

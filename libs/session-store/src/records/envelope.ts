@@ -4,37 +4,23 @@ import { hash } from 'node:crypto';
 import {
   EVENT_TYPES,
   Problem,
-  type AppendedMessage,
-  type Body,
   type BundleOrigin,
   type KeyedRequest,
   type NewEvent,
   type SessionEvent,
 } from '#domain';
+import { annexOf, dataWith, dataWithout, type Annex } from './annex.js';
+import { newSalt } from './salts.js';
 
 const SCHEMA_VERSION = 5;
-
-/**
- * Returns the lowest schema version that can express the event. An older instance then reads every event that
- * it understands, and refuses the rest. Otherwise it would, for example, ignore an edit and show removed text.
- */
-function versionOf({ type, data, actor }: NewEvent): number {
-  if (type === 'EffectsReleased' || actor.mintedBy) return 5;
-  if ((type === 'SessionCreated' || type === 'SessionUpdated') && data.dataRules) return 4;
-  if (type === 'MergeRequested' && data.prose) return 3;
-  if (type !== 'MessagesAppended') return 1;
-  const isNewer = data.imported ?? data.trimmed ?? data.messages.some(needsVersion2);
-  return isNewer ? 2 : 1;
-}
-
-const needsVersion2 = ({ edits, pending, resultsByTool, line }: AppendedMessage): boolean =>
-  (edits ?? pending ?? resultsByTool ?? line?.final) !== undefined;
 
 export type Envelope = SessionEvent & {
   readonly v: number;
   /** Set on the last event of a command. Readers apply none of a command's events until they reach this one. */
   readonly end?: true;
   readonly request?: KeyedRequest;
+  /** The SHA-256 of the event's annex, if it was stored with one. */
+  readonly annex?: string;
 };
 
 /** The location of bytes that were too large for their record. */
@@ -48,6 +34,10 @@ export interface Frame {
   readonly hash: string;
   /** The previous event's hash. Set on `SessionDeleted`, because the previous event is then removed. */
   readonly previous?: string;
+  /** The digest of the command's request. It is not in the envelope, so that it can be erased. */
+  readonly digest?: string;
+  /** Set if the envelope is followed by a line with the annex. */
+  readonly annex?: true;
   readonly envelope?: ChunkRef;
   readonly payload?: ChunkRef;
   /** The session's real key, if the event's data names another one because the session was imported under a new key. */
@@ -68,24 +58,61 @@ export const sha256 = (data: string | Uint8Array): string => hash('sha256', data
 export const chainHash = (previous: string, envelope: string): string =>
   sha256(previous + envelope);
 
-export function bodyOf(json: string): Body {
-  const content = Buffer.from(json);
-  return { sha256: sha256(content), bytes: content.length, content };
+/** The texts that a record has for its event, apart from the bodies. */
+export interface EventTexts {
+  readonly envelope: string;
+  /** Undefined if the event never had an annex, or if that has been erased. */
+  readonly annex: string | undefined;
 }
 
-export function writeEnvelope(event: NewEvent, ending?: { request?: KeyedRequest }): string {
-  const { revision, type, time, actor, data, bodies } = event;
-  return JSON.stringify({
-    v: versionOf(event),
+export function writeEvent(event: NewEvent, ending?: { request?: KeyedRequest }): EventTexts {
+  const { revision, type, time, actor, bodies } = event;
+  const fields = annexOf(event);
+  const annex = fields && JSON.stringify({ salt: newSalt(), ...fields });
+  const envelope = JSON.stringify({
+    v: SCHEMA_VERSION,
     revision,
     type,
     time,
     actor,
-    data,
+    data: fields ? dataWithout(event, fields) : event.data,
+    annex: annex && sha256(annex),
     bodies: bodies.length > 0 ? bodies.map(({ sha256, bytes }) => ({ sha256, bytes })) : undefined,
-    request: ending?.request,
+    request: ending?.request && { key: ending.request.key },
     end: ending && true,
   });
+  return { envelope, annex };
+}
+
+/** Reads an event, and puts back the fields that are stored outside its envelope. */
+export function readEvent({ envelope, annex }: EventTexts, digest: string | undefined): Envelope {
+  let event = readEnvelope(envelope);
+  if (event.request && digest) event = { ...event, request: { ...event.request, digest } };
+  if (annex === undefined) return event;
+  return { ...event, data: dataWith(event, parseStored(annex) as Annex) } as Envelope;
+}
+
+/** The envelope of an event of storage format 1 without its title, labels and request digest. Its hash then differs. */
+export function withoutTitles(envelope: string): string {
+  const event = readEnvelope(envelope);
+  const annex = annexOf(event);
+  const request = event.request && { key: event.request.key };
+  return JSON.stringify({
+    ...event,
+    data: annex ? dataWithout(event, annex) : event.data,
+    request,
+  });
+}
+
+export const joinTexts = ({ envelope, annex }: EventTexts): string =>
+  annex === undefined ? envelope : `${envelope}\n${annex}`;
+
+export function splitTexts(frame: Frame, text: string): EventTexts {
+  if (!frame.annex) return { envelope: text, annex: undefined };
+  const lineEnd = text.lastIndexOf('\n');
+  const annex = text.slice(lineEnd + 1);
+  // An annex that is stored in chunks is erased by overwriting it with zeros.
+  return { envelope: text.slice(0, lineEnd), annex: annex.includes('\0') ? undefined : annex };
 }
 
 const KNOWN_TYPES = new Set<string>(EVENT_TYPES);
@@ -99,13 +126,15 @@ export function readEnvelope(text: string): Envelope {
   );
 }
 
-export const writeHeader = (frame: Frame, envelope: string): string =>
-  `${JSON.stringify(frame)}\n${frame.envelope ? '' : envelope}`;
+export function writeHeader(frame: Frame, texts: EventTexts): string {
+  const annex = texts.annex === undefined ? frame.envelope && frame.annex : true;
+  return `${JSON.stringify({ ...frame, annex })}\n${frame.envelope ? '' : joinTexts(texts)}`;
+}
 
-export function readHeader(header: string): { frame: Frame; inlineEnvelope: string } {
+export function readHeader(header: string): { frame: Frame; inlineText: string } {
   const lineEnd = header.indexOf('\n');
   const frame = parseStored(header.slice(0, lineEnd)) as Frame;
-  return { frame, inlineEnvelope: header.slice(lineEnd + 1) };
+  return { frame, inlineText: header.slice(lineEnd + 1) };
 }
 
 export function damaged(what: string): Problem {

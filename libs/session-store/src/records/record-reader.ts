@@ -2,7 +2,15 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { BodyRef } from '#domain';
 import type { EventLog, RecordHead } from '#event-log';
 import { MissingData, type Chunks } from './chunks.js';
-import { FILLER, readEnvelope, readHeader, type Envelope, type Frame } from './envelope.js';
+import {
+  FILLER,
+  readEvent,
+  readHeader,
+  splitTexts,
+  type Envelope,
+  type EventTexts,
+  type Frame,
+} from './envelope.js';
 
 const PAGE = 1000;
 const FIRST_PAGE = 32;
@@ -15,10 +23,13 @@ interface WantedRange {
   readonly index: number;
 }
 
-export interface StoredEvent {
+export interface StoredTexts extends EventTexts {
+  readonly frame: Frame;
+}
+
+export interface StoredEvent extends StoredTexts {
   readonly event: Envelope;
   readonly hash: string;
-  readonly frame: Frame;
   /** The length of the event's stored metadata. */
   readonly characters: number;
 }
@@ -48,18 +59,21 @@ export class RecordReader {
     }
   }
 
-  async envelopeText(record: RecordHead): Promise<{ frame: Frame; text: string }> {
-    const { frame, inlineEnvelope } = readHeader(record.header);
-    if (!frame.envelope) return { frame, text: inlineEnvelope };
-    return { frame, text: (await this.chunks.readAll(frame.envelope)).toString() };
+  async texts(record: RecordHead): Promise<StoredTexts> {
+    const { frame, inlineText } = readHeader(record.header);
+    const text = frame.envelope
+      ? (await this.chunks.readAll(frame.envelope)).toString()
+      : inlineText;
+    return { frame, ...splitTexts(frame, text) };
   }
 
   async decode(record: RecordHead): Promise<StoredEvent> {
     if (record.header === FILLER) throw new MissingData();
-    const { frame, text } = await this.envelopeText(record);
+    const texts = await this.texts(record);
+    const { frame, envelope, annex = '' } = texts;
     // Only the frame says who imported an event, because a bundle's author can put anything into an envelope.
-    const event = Object.assign(readEnvelope(text), { imported: frame.imported });
-    return { event, hash: frame.hash, frame, characters: text.length };
+    const event = Object.assign(readEvent(texts, frame.digest), { imported: frame.imported });
+    return { ...texts, event, hash: frame.hash, characters: envelope.length + annex.length };
   }
 
   /** Returns an empty list if a large event that was stored in pieces has lost one, as when its session is being deleted. */
@@ -74,7 +88,7 @@ export class RecordReader {
     return events;
   }
 
-  /** The bodies, in the order of `refs`. Each record that holds some is read once. */
+  /** The bytes that are stored at `refs`, which are zeros if they were erased. Each record that holds some is read once. */
   async bodies(stream: string, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
     const wanted = new Map<number, WantedRange[]>();
     refs.forEach(({ revision, offset, bytes }, index) => {

@@ -10,6 +10,8 @@ export interface Head {
   readonly isPartial?: true;
   /** Set if the session lacks its history, and can only be deleted. */
   readonly isStub?: true;
+  /** The log's last revision when the replay of this session began. It is set only for a session with erasures. */
+  readonly replayedAfter?: number;
   /** The snapshot that the session was read from, and its `size` at that time. */
   readonly snapshot?: { readonly objects: StoredObjects; readonly size: number };
   /** The events since that snapshot, and an estimate of the memory that their objects take. */
@@ -26,6 +28,10 @@ export const emptyHead = (key: string): Head => ({
   hash: NO_HASH,
   unsaved: NOTHING_UNSAVED,
 });
+
+/** Whether the session was replayed from headers that have since been erased. It may then hold their titles and digests. */
+export const predatesErasure = ({ session, replayedAfter = -1 }: Head): boolean =>
+  replayedAfter < (session.erased?.applied?.revision ?? -1);
 
 /** The bytes of memory that each of these adds to a session. A `character` is one of an event's stored metadata. */
 const BYTES_PER = { entry: 600, character: 4, mergedRange: 100 };
@@ -58,5 +64,12 @@ export function headAfter(
     events: base.unsaved.events + events.length,
     bytes: base.unsaved.bytes + bytes,
   };
-  return { session, hash, isPartial, snapshot: base.snapshot, unsaved };
+  return {
+    session,
+    hash,
+    isPartial,
+    replayedAfter: base.replayedAfter,
+    snapshot: base.snapshot,
+    unsaved,
+  };
 }

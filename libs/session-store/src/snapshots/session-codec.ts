@@ -21,7 +21,7 @@ export const SNAPSHOT_VERSION = 2;
 const INDEXES = ['entriesByMessageId', 'receipts'] as const;
 const PAGE_CHARACTERS = 16 * 1024;
 
-interface Root extends Pick<Head, 'hash' | 'isPartial'> {
+interface Root extends Pick<Head, 'hash' | 'isPartial' | 'replayedAfter'> {
   readonly version: number;
   /** The session, with the size of each index in place of the index. */
   readonly session: Omit<Session, IndexName> & Record<IndexName, number>;
@@ -45,7 +45,8 @@ function* pagesOf(
 }
 
 /** Encodes the objects of a session that its snapshot lacks. */
-export async function additionOf({ session, hash, isPartial, snapshot }: Head): Promise<Addition> {
+export async function additionOf(head: Head): Promise<Addition> {
+  const { session, hash, isPartial, replayedAfter, snapshot } = head;
   // Each save skips one address, so that it raises the snapshot's size even if it adds no object. The size then
   // tells whether another process has saved since.
   const start = (snapshot?.size ?? 0) + 1;
@@ -65,6 +66,7 @@ export async function additionOf({ session, hash, isPartial, snapshot }: Head): 
     version: SNAPSHOT_VERSION,
     hash,
     isPartial,
+    replayedAfter,
     session: { ...session, ...sizes },
   };
   const rootText = encode(root, addressOf);
@@ -89,7 +91,7 @@ export async function additionOf({ session, hash, isPartial, snapshot }: Head): 
 /** Returns undefined if another version of Anabranch made the snapshot. */
 export function headOf({ root: text, size }: StoredRoot, objects: StoredObjects): Head | undefined {
   if ((JSON.parse(text) as Root).version !== SNAPSHOT_VERSION) return undefined;
-  const { session, hash, isPartial } = decode(text, objects.objectAt) as Root;
+  const { session, hash, isPartial, replayedAfter } = decode(text, objects.objectAt) as Root;
   function index<Value extends Shared>(name: IndexName): HashIndex<Value> {
     const count = session[name];
     return new HashIndex(count, (key) => objects.lookUp(name, key, count) as Iterable<Value>);
@@ -102,6 +104,7 @@ export function headOf({ root: text, size }: StoredRoot, objects: StoredObjects)
     },
     hash,
     isPartial,
+    replayedAfter,
     snapshot: { objects, size },
     unsaved: NOTHING_UNSAVED,
   };

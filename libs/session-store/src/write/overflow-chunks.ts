@@ -15,14 +15,15 @@ export class OverflowChunks {
   ) {}
 
   /** Stores the bytes, unless an earlier try of this command has stored them already. */
-  async store({ key, deletions }: Session, content: Uint8Array): Promise<ChunkRef> {
+  async store({ key, deletions, erasedAt }: Session, content: Uint8Array): Promise<ChunkRef> {
     const incarnation = deletions.length;
-    const name = `${incarnation} ${sha256(content)}`;
+    // An erasure overwrites the chunks that no event refers to yet, so they are stored again after one.
+    const name = `${incarnation} ${erasedAt} ${sha256(content)}`;
     this.incarnations.add(incarnation);
     const owner = this.options.discardable ? { key, incarnation, time: Date.now() } : undefined;
     const ref =
       this.stored.get(name) ??
-      (await this.chunks.write(chunkStream(key, incarnation), content, owner));
+      (await this.chunks.write(chunkStream(key, incarnation), content, { ...owner, erasedAt }));
     this.stored.set(name, ref);
     return ref;
   }

@@ -5,7 +5,7 @@ import type { Chunks } from '../records/chunks.js';
 import { toProblem } from '../records/log-problems.js';
 import { chunkStream, readsStream, sessionStream } from '../records/streams.js';
 
-/** Removes deleted sessions from the log, and from this process's snapshots. */
+/** Removes deleted sessions from the log, and deleted or erased data from this process's snapshots. */
 export class SessionPurger {
   constructor(
     private readonly log: EventLog,
@@ -13,6 +13,20 @@ export class SessionPurger {
     private readonly loader: SessionLoader,
     private readonly cache: SessionCache,
   ) {}
+
+  /** Drops what was loaded of a session before the log was cleared of its erased text, at the revision `appliedAt`. */
+  async purgeErased(key: string, appliedAt: number): Promise<void> {
+    try {
+      await this.cache.beforeWrite(key);
+      this.cache.forget(key, appliedAt);
+      const saved = await this.cache.onDisk(key);
+      const isClean = (saved?.replayedAfter ?? -1) >= appliedAt;
+      const exceptId = isClean ? saved?.snapshot?.objects.id : undefined;
+      await this.cache.snapshots.erase({ name: sessionStream(key), exceptId });
+    } catch (error) {
+      throw toProblem(error);
+    }
+  }
 
   /** Removes a deleted session's records. It is safe to repeat, and must be repeated if a crash interrupts it. */
   async purge(key: string): Promise<void> {

@@ -24,6 +24,7 @@ import type { SessionCache } from '../load/session-cache.js';
 import { stillImporting, type SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf } from '../records/commit-records.js';
+import { joinTexts } from '../records/envelope.js';
 import { asOutcomeUnknown, rethrowAsProblem } from '../records/log-problems.js';
 import { appendReliably } from '../records/reliable-append.js';
 import { sessionStream } from '../records/streams.js';
@@ -41,6 +42,8 @@ export interface Sender {
   readonly caller: Caller;
   /** Set for a deletion, which is decided without loading the session's history. */
   readonly isDeletion?: true;
+  /** Runs just before each try of the decision, with the very session that it is decided on. It may read the log. */
+  readonly prepare?: (session: Session) => Promise<void>;
 }
 
 export interface Executed extends CommandResult {
@@ -140,13 +143,13 @@ export class SessionWriter {
   }
 
   private async decideWithBodies(
-    { key, caller, isDeletion }: Sender,
+    { key, caller, isDeletion, prepare }: Sender,
     decision: Decision,
   ): Promise<Executed | Retry> {
     const texts = new Map<string, string>();
     for (let tries = 1; ; tries++) {
       try {
-        return await this.enqueue(key, { caller, isDeletion, decision, texts });
+        return await this.enqueue(key, { caller, isDeletion, prepare, decision, texts });
       } catch (error) {
         if (!(error instanceof BodiesNeeded) || tries === TRIES_WITH_BODIES) throw error;
         const loaded = await this.bodies.load(error.session, error.refs);
@@ -157,7 +160,7 @@ export class SessionWriter {
 
   private enqueue(
     key: string,
-    command: Pick<QueuedCommand, 'caller' | 'isDeletion' | 'decision' | 'texts'>,
+    command: Pick<QueuedCommand, 'caller' | 'isDeletion' | 'prepare' | 'decision' | 'texts'>,
   ): Promise<Executed | Retry> {
     return new Promise((resolve, reject) => {
       const waiting = { resolve, reject, overflow: new OverflowChunks(this.chunks), ...command };
@@ -239,8 +242,9 @@ export class SessionWriter {
     const all: NewEvent[] = [];
     const settlers: (() => void)[] = [];
 
-    for (const { caller, decision, texts, resolve, reject, overflow } of [...queue]) {
-      if (bytes > MAX_COMMIT_BYTES) break;
+    for (const { caller, prepare, decision, texts, resolve, reject, overflow } of [...queue]) {
+      // `prepare` could not read the events of this batch, so its command starts the next one.
+      if (bytes > MAX_COMMIT_BYTES || (prepare && head !== before)) break;
       try {
         await overflow.eraseOutdated(before.session);
         const { session: current } = head;
@@ -249,6 +253,7 @@ export class SessionWriter {
           settlers.push(() => resolve({ session: current, receipt }));
           continue;
         }
+        if (prepare) await prepare(current);
         const circumstances = { now: now(), instance, texts };
         const { session, events, mustBeStored } = decide(current, decision, caller, circumstances);
         if (!mustBeStored) {
@@ -258,9 +263,9 @@ export class SessionWriter {
         if (head.isPartial && events.some(({ type }) => type !== 'SessionDeleted'))
           throw stillImporting();
         const drafts = draftsOf(events, caller.request, head.hash);
-        const commit = await recordsOf(drafts, (content) => overflow.store(session, content));
+        const commit = await recordsOf(drafts, (content) => overflow.store(current, content));
         const last = drafts.at(-1);
-        const characters = drafts.reduce((sum, { envelope }) => sum + envelope.length, 0);
+        const characters = drafts.reduce((sum, draft) => sum + joinTexts(draft).length, 0);
         if (last) head = headAfter(head, { session, hash: last.frame.hash }, events, characters);
         bytes += commit.bytes;
         for (const record of commit.records) records.push(record);

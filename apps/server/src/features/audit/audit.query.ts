@@ -70,7 +70,7 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
     await pLimit(SESSIONS_AT_ONCE).map(new Set(places.map(({ key }) => key)), async (key) => {
       const revisions = places.flatMap((place) => (place.key === key ? place.revision : []));
       for (const stored of await this.events.at(key, revisions)) {
-        events.set(`${stored.event.revision} ${key}`, eventView(key, stored));
+        events.set(`${stored.event.revision} ${key}`, eventView({ key }, stored));
       }
     });
     return places.flatMap(({ key, revision }) => events.get(`${revision} ${key}`) ?? []);

@@ -2,7 +2,7 @@ import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import pLimit from 'p-limit';
 import { narrowed } from '#access';
 import type { AllCheckpointsQuery, Answer } from '#contract';
-import { confine } from '#domain';
+import { confine, currentBody } from '#domain';
 import { RawJson, type Streamed } from '#json';
 import { Catalog, listCheckpoints } from '#projections';
 import { batchesOf, BodyReader, SessionLoader } from '#session-store';
@@ -38,16 +38,22 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
     const { items, next } = pageOf(found, request.limit, ({ key, checkpoint }) =>
       cursorOf(key, checkpoint.name),
     );
-    const present = async ({ key, checkpoint }: (typeof items)[number]): Promise<Item[]> => {
-      // A branch-scoped token sees only checkpoints on its branch's paths, which the catalog does not know.
-      if (confinedTo !== undefined) {
-        const session = await this.loader.peek(key);
-        if (!session.details || !confine(session, confinedTo).checkpoints.has(checkpoint.name))
-          return [];
-      }
-      const bodies = await this.bodies.bytesIfKept(key, checkpoint.notes ? [checkpoint.notes] : []);
-      const notes = bodies?.[0] && new RawJson(bodies[0]);
-      return bodies ? [{ session: key, ...checkpointView(checkpoint, notes ?? null) }] : [];
+    const present = async ({
+      key,
+      checkpoint,
+      hasErasures,
+    }: (typeof items)[number]): Promise<Item[]> => {
+      // The catalog knows neither which checkpoints are on a branch's paths, nor the replacements of erased notes.
+      const session =
+        confinedTo !== undefined || hasErasures ? await this.loader.peek(key) : undefined;
+      if (
+        session &&
+        !(session.details && confine(session, confinedTo).checkpoints.has(checkpoint.name))
+      )
+        return [];
+      if (!checkpoint.notes) return [{ session: key, ...checkpointView(checkpoint, null) }];
+      const [notes] = await this.bodies.stored(key, [currentBody(session ?? {}, checkpoint.notes)]);
+      return notes ? [{ session: key, ...checkpointView(checkpoint, new RawJson(notes)) }] : [];
     };
     const batches = batchesOf(items, ({ checkpoint }) => [checkpoint.notes]);
     const views = await listOf(batches, async (batch) =>

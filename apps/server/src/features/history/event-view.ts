@@ -1,6 +1,6 @@
 import type { Answer, EventFilter } from '#contract';
 import { actorsOf, branchOf, parseTime, type SessionEvent } from '#domain';
-import type { StoredEvent } from '#session-store';
+import type { SessionReach, StoredEvent } from '#session-store';
 
 export function timesOf({ since, until }: EventFilter): { since: number; until: number } {
   return {
@@ -8,6 +8,9 @@ export function timesOf({ since, until }: EventFilter): { since: number; until: 
     until: until === undefined ? Infinity : parseTime(until),
   };
 }
+
+const changes = (event: SessionEvent, branch: string): boolean =>
+  event.type === 'BodiesErased' ? event.data.branches.includes(branch) : branch === branchOf(event);
 
 export function matcherOf(
   filter: EventFilter,
@@ -20,18 +23,36 @@ export function matcherOf(
     return (
       (actor === undefined || actorsOf(event).includes(actor)) &&
       (type === undefined || type.includes(event.type)) &&
-      (branch === undefined || branch === branchOf(event)) &&
-      (confinedTo === undefined ||
-        confinedTo === branchOf(event) ||
-        event.type === 'SessionDeleted') &&
+      (branch === undefined || changes(event, branch)) &&
+      (confinedTo === undefined || changes(event, confinedTo) || event.type === 'SessionDeleted') &&
       time >= since &&
       time <= until
     );
   };
 }
 
-export function eventView(session: string, { event, hash }: StoredEvent): Answer<'Event'> {
-  const { revision, type, actor, time, data, bodies = [], imported } = event;
+/** A branch-scoped caller learns that text was erased from its branch, but nothing of what was found elsewhere. */
+function asSeenFrom(event: SessionEvent, branch: string | undefined): SessionEvent {
+  if (event.type !== 'BodiesErased' || branch === undefined) return event;
+  const { job, requestedBy, by } = event.data;
+  const findings = { count: 0, found: [], kept: [] };
+  const lists = { branches: [branch], entries: [], replaced: [], headers: [] };
+  return { ...event, data: { job, requestedBy, by, ...lists, findings }, bodies: [] };
+}
+
+export function eventView(
+  { key: session, confinedTo }: SessionReach,
+  { event, hash }: StoredEvent,
+): Answer<'Event'> {
+  const {
+    revision,
+    type,
+    actor,
+    time,
+    data,
+    bodies = [],
+    imported,
+  } = asSeenFrom(event, confinedTo);
   return {
     session,
     revision,

@@ -52,7 +52,7 @@ export class GetLogHandler implements IQueryHandler<GetLog> {
   ) {}
 
   execute({ input }: GetLog): Promise<LogPage<Answer<'Event'>>> {
-    return pageOfLog(this.loader, this.events, input, (stored) => eventView(input.key, stored));
+    return pageOfLog(this.loader, this.events, input, (stored) => eventView(input, stored));
   }
 }
 

@@ -11,9 +11,16 @@ import {
   type Session,
 } from '#domain';
 import { linesIn, type ReadableFile } from '#formats';
-import { BundleImporter, SessionLoader, SessionWriter, asOutcomeUnknown } from '#session-store';
+import {
+  BundleImporter,
+  ErasedBytes,
+  SessionLoader,
+  SessionWriter,
+  asOutcomeUnknown,
+} from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { refuseForBundle } from '../common/bundle-options.js';
+import { Purges } from '../sessions/purges.js';
 import { ImportReport } from './import-report.js';
 import { withTightHeap } from './tight-heap.js';
 
@@ -28,6 +35,8 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
     private readonly importer: BundleImporter,
     private readonly writer: SessionWriter,
     private readonly loader: SessionLoader,
+    private readonly erasedBytes: ErasedBytes,
+    private readonly purges: Purges,
   ) {}
 
   async execute({ input }: ImportBundle): Promise<Answer<'Imported'>> {
@@ -48,6 +57,7 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
         const decision = (effects === 'cancel' ? cancelImported : releaseImported)(revision);
         await this.writer.execute({ key, caller: { actor } }, decision, () => undefined);
       }
+      if (bundle.addedEvents < bundle.events) await this.applyErasures(key);
       session = await this.loader.load({ key });
     } catch (error) {
       throw asOutcomeUnknown(error);
@@ -62,5 +72,13 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
       report: { ...new ImportReport([]).toJSON(), messages, added: addedMessages },
       bundle: { ...bundle, unclaimedEffects, heldEffects },
     };
+  }
+
+  /** The bundle's erasures were finished in its own store, but the events that were here before it still have the bytes. */
+  private async applyErasures(key: string): Promise<void> {
+    const session = await this.loader.load({ key });
+    if (session.erasedAt === undefined) return;
+    await this.erasedBytes.remove(session, -1);
+    await this.purges.purgeErased(session, Infinity);
   }
 }

@@ -3,7 +3,6 @@
 import {
   bodyKey,
   entryNumber,
-  isBodyOf,
   required,
   walkBack,
   type BodyRef,
@@ -13,7 +12,8 @@ import {
 } from '#domain';
 import { isFullPage, isLog } from '#formats';
 import { compact } from '#json';
-import { bodyOf, paced, type BodyReader } from '#session-store';
+import { paced, type BodyReader } from '#session-store';
+import { isOriginalOfErased } from './erased-lines.js';
 
 /** The position just after an entry's first `count` messages. A merge's entry can have two messages. */
 export interface Place {
@@ -82,18 +82,22 @@ export class StoredTree {
 
   /** Advances each position in the stored history by one message, and keeps those where that message equals `text`. */
   async follow(places: readonly Place[], text: string, format: string): Promise<Place[]> {
-    const body = bodyOf(text);
     const matching: Place[] = [];
     for (const place of this.after(places)) {
       const stored = messageAt(place).format;
       if (stored !== format && (isLog(stored) || isLog(format))) continue;
       // A transcript line that a merge copied does not match, because it is not at its original position in the file.
       if (place.entry.origin && isLog(format)) continue;
-      // If the digests differ, compare the texts too, since the file may differ only in white space.
-      if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))
-        matching.push(place);
+      if (await this.isAt(place, text)) matching.push(place);
     }
     return matching;
+  }
+
+  /** The file may differ from the stored message in white space. */
+  private async isAt(place: Place, text: string): Promise<boolean> {
+    const stored = await this.textAt(place);
+    if (stored === text || compact(stored) === compact(text)) return true;
+    return isOriginalOfErased(this.session, messageAt(place), stored, text);
   }
 
   private async textAt(first: Place): Promise<string> {

@@ -3,10 +3,11 @@
 
 import {
   entryBeforeLast,
+  erasedAt,
   importBranches,
   importedEntries,
-  isBodyOf,
   isOnPath,
+  lastHeadMove,
   quote,
   required,
   walkBack,
@@ -15,7 +16,7 @@ import {
   type Session,
 } from '#domain';
 import { viewOf, type Transcript, type TranscriptRecord } from '#formats';
-import { bodyOf, type BodyReader } from '#session-store';
+import { batchesOf, type BodyReader } from '#session-store';
 
 export interface TreePlacement {
   /** How many messages of the current version are stored. */
@@ -51,17 +52,20 @@ async function unchangedIn(
   records: readonly TranscriptRecord[],
 ): Promise<Entry[]> {
   const chain = chainOf(session, records);
-  const rewritten = chain.flatMap(({ messages: [message] }, at) => {
-    const [{ body }, record] = [required(message, 'message'), required(records[at], 'record')];
-    return isBodyOf(body, bodyOf(record.text)) ? [] : { at, body, value: record.value };
-  });
-  const bodies = rewritten.map(({ body }) => body);
-  const texts = await reader.texts(session, bodies);
   const seen = (value: unknown): string => JSON.stringify(viewOf(format, value) ?? null);
-  const changed = rewritten.find(
-    ({ value }, at) => seen(value) !== seen(JSON.parse(texts[at] ?? 'null')),
-  );
-  return chain.slice(0, changed?.at);
+  const bodies = chain.map(({ messages: [message] }) => required(message, 'message').body);
+  let shared = 0;
+  for (const batch of batchesOf(bodies, (body) => [body])) {
+    for (const stored of await reader.texts(session, batch)) {
+      const { text, value } = required(records[shared], 'record');
+      // An erased message differs from the file's, whose text must not come back. Its id shows that it is the same one.
+      const isErased = erasedAt(session, required(bodies[shared], 'body')) !== undefined;
+      if (stored !== text && !isErased && seen(value) !== seen(JSON.parse(stored)))
+        return chain.slice(0, shared);
+      shared++;
+    }
+  }
+  return chain;
 }
 
 /** Whether the branch goes on beyond the path to `last`, and only with messages from the file's other versions of the chat. */
@@ -102,7 +106,7 @@ export async function placeInTree(
 
   // A file with no new messages must not undo a restore that a user chose.
   const switches =
-    (hasNewMessages || requested.move.kind !== 'restore') &&
+    (hasNewMessages || lastHeadMove(requested).kind !== 'restore') &&
     endsInAlternative(requested, last, file);
 
   for (const branch of [requested, ...importBranches(session)]) {

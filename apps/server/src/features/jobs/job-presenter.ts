@@ -19,6 +19,8 @@ import {
 } from '#domain';
 import { stateChanges } from '#formats';
 import { BodyReader } from '#session-store';
+import { Settings } from '../../platform/settings/settings.js';
+import { erasureView } from './erasure-view.js';
 
 function sizesOf(session: Session, job: Job): Pick<Answer<'Job'>, 'tokensBefore' | 'tokensAfter'> {
   const written = job.summary?.tokens ?? null;
@@ -37,13 +39,28 @@ function sizesOf(session: Session, job: Job): Pick<Answer<'Job'>, 'tokensBefore'
   };
 }
 
+function changedNothing(job: Job): boolean {
+  if (job.kind === 'erase') return job.findings.count === 0;
+  if (job.kind === 'merge') return job.covers.length + job.leftOut.length === 0;
+  return !(job.landing ?? job.summary);
+}
+
 @Injectable()
 export class JobPresenter {
-  constructor(private readonly bodies: BodyReader) {}
+  constructor(
+    private readonly bodies: BodyReader,
+    private readonly settings: Settings,
+  ) {}
 
   /** Presents the job that a command's first event refers to, as the command left it. */
   after({ session, events: [first] }: CommandResult): Promise<Answer<'Job'>> {
     return this.view(session, jobWithId(session, required(first && jobOf(first), 'job')));
+  }
+
+  /** Presents an erasure that was not stored, and so has no id. */
+  async previewOfErasure(session: Session, job: Job): Promise<Answer<'Job'>> {
+    const unstored = { ...job, id: '', status: 'done', reason: undefined } as const;
+    return { ...(await this.view(session, unstored)), preview: true };
   }
 
   async view(session: Session, job: Job): Promise<Answer<'Job'>> {
@@ -51,7 +68,8 @@ export class JobPresenter {
     const { id, kind, status, automatic, covers, leftOut, summary, landing, error, explanation } =
       job;
     const merge = job.kind === 'merge' ? job : undefined;
-    const bodies = await this.bodies.load(session, [summary?.text, explanation]);
+    const erasure = job.kind === 'erase' ? job : undefined;
+    const bodies = await this.bodies.load(session, [summary?.text, explanation, erasure?.reason]);
     const prose = (ref: BodyRef): string => bodies.parsed(ref) as string;
     const report = addReports(job.spent, summary?.report);
     return {
@@ -76,8 +94,7 @@ export class JobPresenter {
       progress: status === 'running' ? (job.progress?.read ?? null) : null,
       through: job.kind === 'compaction' ? job.through.id : null,
       checkpoint: job.kind === 'notes' ? job.checkpoint.name : null,
-      nothingNew:
-        status === 'done' && (merge ? covers.length + leftOut.length === 0 : !(landing ?? summary)),
+      nothingNew: status === 'done' && changedNothing(job),
       covers,
       leftOut,
       cancelledEffects: merge?.cancelledEffects ?? [],
@@ -86,6 +103,14 @@ export class JobPresenter {
       waitingFor: status === 'waiting' ? listOpenCalls(target.move.head.path.openCalls) : [],
       stateDifferences: merge ? await this.stateDifferences(session, merge) : [],
       error: error ? { ...error, detail: explanation ? prose(explanation) : error.detail } : null,
+      erasure: erasure
+        ? erasureView(
+            session,
+            erasure,
+            erasure.reason ? prose(erasure.reason) : null,
+            this.settings,
+          )
+        : null,
       attempts: job.attempt,
       requestedBy: job.requested.actor,
       requestedAt: job.requested.time,

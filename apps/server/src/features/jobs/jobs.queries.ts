@@ -7,8 +7,8 @@ import { SessionLoader } from '#session-store';
 import { EventsCommitted, fromServer, SessionQuery } from '../../platform/cqrs/bus.js';
 import { listOf, singly } from '../../platform/http/lists.js';
 import { pageOf, revisionIn } from '../../platform/http/paging.js';
-import { JobQueue } from '../summaries/job-queue.js';
-import { Summarize } from '../summaries/summarize.command.js';
+import { JobQueue } from '../workers/job-queue.js';
+import { RunJob } from '../workers/run-job.command.js';
 import { JobPresenter } from './job-presenter.js';
 
 /** A wait also polls, because another process may end the job, and its events do not reach this process's bus. */
@@ -43,7 +43,7 @@ export class GetJobHandler implements IQueryHandler<GetJob> {
       if (left <= 0 || signal?.aborted || !needsWorker(job.status) || this.queue.isStopped)
         return this.presenter.view(session, job);
       // Offer to do the job here, since without a server no other process would.
-      void this.commands.execute(new Summarize(fromServer(key, id)));
+      void this.commands.execute(new RunJob(fromServer(key, id)));
       await firstValueFrom(merge(ownEvents, timer(Math.min(left, POLL_MS))));
     }
   }

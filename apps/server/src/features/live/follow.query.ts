@@ -49,7 +49,9 @@ export class FollowLogHandler implements IQueryHandler<FollowLog> {
       afterHash: confinedTo === undefined ? seen?.hash : undefined,
       async *pages(signal) {
         for await (const page of followers.follow(key, from, seen, signal)) {
-          yield page.filter(({ event }) => matches(event)).map((stored) => eventView(key, stored));
+          yield page
+            .filter(({ event }) => matches(event))
+            .map((stored) => eventView({ key, confinedTo }, stored));
         }
       },
     };

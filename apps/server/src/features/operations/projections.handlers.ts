@@ -11,7 +11,7 @@ import type { Answer } from '#contract';
 import { Catalog, SearchIndex, Windows } from '#projections';
 import { SessionCache } from '#session-store';
 import { Stores } from '../../platform/storage/stores.js';
-import { DeletedSessions } from '../sessions/deleted-sessions.js';
+import { Purges } from '../sessions/purges.js';
 
 type Status = Answer<'Projections'>;
 
@@ -28,13 +28,13 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
   constructor(
     private readonly catalog: Catalog,
     private readonly stores: Stores,
-    private readonly deleted: DeletedSessions,
+    private readonly purges: Purges,
   ) {}
 
   async execute({ waitSeconds }: GetProjections): Promise<Status> {
     const catalog = await this.catalog.status(waitSeconds * 1000);
     // A rebuilt catalog can have rows of deleted sessions, whose events stay in the log until it is scavenged.
-    if (waitSeconds > 0 && catalog.upToDate) await this.deleted.purgeNow();
+    if (waitSeconds > 0 && catalog.upToDate) await this.purges.purgeNow();
     const { redis } = this.stores;
     return {
       redis: redis ? (redis.takesWrites ? 'up' : 'down') : 'not configured',

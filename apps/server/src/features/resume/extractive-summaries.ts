@@ -104,12 +104,12 @@ export class ExtractiveSummaries {
    * could get the summary of a deleted one with the same key, or of the history that a restored backup replaced.
    */
   private async cached(
-    { key, confinedTo }: Session,
+    { key, confinedTo, erasedAt }: Session,
     inputs: readonly unknown[],
     request: () => Promise<SummaryRequest>,
   ): Promise<Summary> {
     const name = createHash('sha256')
-      .update(JSON.stringify([key, confinedTo, inputs]))
+      .update(JSON.stringify([key, confinedTo, erasedAt, inputs]))
       .digest('hex');
     const known = this.cache.get(name) ?? this.beingMade.get(name);
     if (known) return known;

@@ -14,7 +14,7 @@ import { SessionWriter } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { Settings } from '../../platform/settings/settings.js';
 import { autosavedIn } from '../common/positions.js';
-import { DeletedSessions } from './deleted-sessions.js';
+import { Purges } from './purges.js';
 import { sessionView } from './sessions.views.js';
 
 export class PutSession extends SessionCommand<PutSessionDto, Answer<'Session'>> {}
@@ -54,13 +54,13 @@ export class DeleteSession extends SessionCommand<object, Answer<'Written'>> {}
 export class DeleteSessionHandler implements ICommandHandler<DeleteSession> {
   constructor(
     private readonly writer: SessionWriter,
-    private readonly deleted: DeletedSessions,
+    private readonly purges: Purges,
   ) {}
 
   execute({ input }: DeleteSession): Promise<Answer<'Written'>> {
     const sender = { ...input, isDeletion: true } as const;
     return this.writer.execute(sender, deleteSession, async ({ session }) => {
-      await this.deleted.purgeNow(input.key);
+      await this.purges.purgeNow(input.key);
       return { revision: revisionOf(session) };
     });
   }

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { DeletedSessions } from './deleted-sessions.js';
+import { Purges } from './purges.js';
 import { DiscardWriteHandler } from './discard-write.command.js';
 import {
   ApplyIdleRuleHandler,
@@ -13,7 +13,7 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions.queries.js';
 @Module({
   controllers: [SessionsController],
   providers: [
-    DeletedSessions,
+    Purges,
     PutSessionHandler,
     CloseSessionHandler,
     DeleteSessionHandler,
@@ -22,6 +22,6 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions.queries.js';
     GetSessionHandler,
     ListSessionsHandler,
   ],
-  exports: [DeletedSessions],
+  exports: [Purges],
 })
 export class SessionsModule {}

@@ -4,10 +4,10 @@ import {
   entryWithId,
   isPrintable,
   LIMITS,
-  type Job,
   type JobResult,
   type NotesJob,
   type Session,
+  type SummaryJob,
 } from '#domain';
 import { membersOf, objectOf } from '#json';
 import { bodyOf, BodyReader, SessionLoader } from '#session-store';
@@ -49,7 +49,7 @@ export class SummaryWriter {
     this.summarizer = settings.llm && new LlmSummarizer(settings.llm);
   }
 
-  async write(session: Session, job: Job, run: Run): Promise<JobResult> {
+  async write(session: Session, job: SummaryJob, run: Run): Promise<JobResult> {
     const prose = job.kind === 'merge' ? job.prose : undefined;
     const given =
       prose &&
@@ -74,7 +74,7 @@ export class SummaryWriter {
   /** The data rules are checked again before each model call, since a rule can be added while the job runs. */
   private async summarizeWithinDataRules(
     session: Session,
-    job: Job,
+    job: SummaryJob,
     request: SummaryRequest,
     run: Run,
   ): Promise<{ summary: Summary; blockedByDataRules?: readonly string[] }> {
@@ -97,14 +97,14 @@ export class SummaryWriter {
     }
   }
 
-  private budgetOf(job: Job): Pick<SummaryRequest, 'maxTokens' | 'aimFor'> {
+  private budgetOf(job: SummaryJob): Pick<SummaryRequest, 'maxTokens' | 'aimFor'> {
     const maxTokens = this.settings.summaryTokens;
     if (job.kind === 'digest')
       return { maxTokens: Math.min(maxTokens, 2 * DIGEST_TOKENS), aimFor: DIGEST_TOKENS };
     return { maxTokens, aimFor: job.kind === 'compaction' ? job.aimFor : undefined };
   }
 
-  private inputOf(session: Session, job: Job): Promise<SummaryInput> {
+  private inputOf(session: Session, job: SummaryJob): Promise<SummaryInput> {
     switch (job.kind) {
       case 'merge':
         return this.reader.ofMerge(session, job);
@@ -118,7 +118,7 @@ export class SummaryWriter {
   }
 
   /** Returns the model named in the agent state of the first merge source that has one, or else of the job's target branch. */
-  private async branchModel(session: Session, job: Job): Promise<SummaryRequest['model']> {
+  private async branchModel(session: Session, job: SummaryJob): Promise<SummaryRequest['model']> {
     const sources =
       job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];
     for (const entry of [...sources, job.target]) {

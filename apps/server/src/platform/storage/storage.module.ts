@@ -5,6 +5,7 @@ import {
   BodyReader,
   BundleExporter,
   BundleImporter,
+  ErasedBytes,
   EventFeed,
   EventReader,
   openSessionStore,
@@ -34,6 +35,7 @@ const PARTS: Record<keyof SessionStore, Type> = {
   importer: BundleImporter,
   exporter: BundleExporter,
   purger: SessionPurger,
+  erasedBytes: ErasedBytes,
 };
 
 /** Provides the settings, and each part of the session store by its class. */

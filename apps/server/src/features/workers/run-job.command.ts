@@ -1,55 +1,39 @@
-import { CommandBus, CommandHandler, type Command, type ICommandHandler } from '@nestjs/cqrs';
-import {
-  eventsOfType,
-  hasEnded,
-  jobWithId,
-  Problem,
-  type Attempt,
-  type CommandResult,
-  type JobId,
-  type Progress,
-  type Session,
-} from '#domain';
+import { CommandBus, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { eventsOfType, hasEnded, jobWithId, type JobId, type Progress } from '#domain';
 import { SessionLoader } from '#session-store';
-import { SummaryFailure, type Run } from '#summarizer';
 import { fromServer, SessionCommand } from '../../platform/cqrs/bus.js';
 import { logFailure } from '../../platform/operations/logger.js';
 import { Settings } from '../../platform/settings/settings.js';
+import { ErasureWorker } from './erasure-worker.js';
 import { JobQueue } from './job-queue.js';
-import { storedReport } from './stored-summary.js';
-import { SummaryWriter } from './summary-writer.js';
-import {
-  ClaimJob,
-  ReleaseJob,
-  RenewLease,
-  ReportFailure,
-  ReportSummary,
-} from './worker.commands.js';
+import { SummaryWorker } from './summary-worker.js';
+import { ClaimJob, RenewLease } from './worker.commands.js';
 
 /** A worker polls for cancellation, because events from other instances do not reach this process's bus. */
 const CANCEL_CHECK_MS = 1000;
 
-/** Claims a job, writes its summary and reports the result. It does nothing if the job cannot be claimed. */
-export class Summarize extends SessionCommand<JobId, void> {}
+/** Claims a job, and keeps its lease while a worker does it. It does nothing if the job cannot be claimed. */
+export class RunJob extends SessionCommand<JobId, void> {}
 
 /** Aborts the model call of a job that has ended, since its answer can no longer be used. */
-export class AbortSummary extends SessionCommand<JobId, void> {}
+export class AbortJob extends SessionCommand<JobId, void> {}
 
-@CommandHandler(Summarize)
-export class SummarizeHandler implements ICommandHandler<Summarize> {
+@CommandHandler(RunJob)
+export class RunJobHandler implements ICommandHandler<RunJob> {
   constructor(
     private readonly commands: CommandBus,
     private readonly queue: JobQueue,
-    private readonly summaries: SummaryWriter,
+    private readonly summaries: SummaryWorker,
+    private readonly erasures: ErasureWorker,
     private readonly loader: SessionLoader,
     private readonly settings: Settings,
   ) {}
 
-  execute({ input: { key, request: id } }: Summarize): Promise<void> {
+  execute({ input: { key, request: id } }: RunJob): Promise<void> {
     return this.queue.run(key, id, (abort) => this.work(key, id, abort));
   }
 
-  /** Loops, because a job becomes pending again if another merge brings some of its messages first. */
+  /** Loops, because a job becomes pending again if another merge brings some of its messages first, or text is erased. */
   private async work(key: string, id: JobId, abort: AbortController): Promise<void> {
     while (!abort.signal.aborted) {
       const claimed = await this.commands.execute(new ClaimJob(fromServer(key, id)));
@@ -69,36 +53,13 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
         setInterval(() => void this.abortIfEnded(key, id, abort), CANCEL_CHECK_MS),
       ];
       try {
-        const run = { signal: abort.signal, onProgress };
-        await this.commands.execute(await this.write(claimed.session, attempt, run));
+        const { session } = claimed;
+        const job = jobWithId(session, id);
+        if (job.kind === 'erase') await this.erasures.work(session, attempt);
+        else await this.summaries.work(session, job, { signal: abort.signal, onProgress });
       } finally {
         timers.forEach(clearInterval);
       }
-    }
-  }
-
-  /** Writes the summary, and returns the command that reports the attempt's result, failure or release. */
-  private async write(
-    session: Session,
-    attempt: Attempt,
-    run: Run,
-  ): Promise<Command<CommandResult>> {
-    const { key } = session;
-    try {
-      const result = await this.summaries.write(session, jobWithId(session, attempt.job), run);
-      return new ReportSummary(fromServer(key, { ...attempt, result }));
-    } catch (error) {
-      if (run.signal.aborted) return new ReleaseJob(fromServer(key, attempt));
-      // An outage of the store does not fail the job. It is claimed again when its lease expires.
-      if (error instanceof Problem && error.code === 'unavailable') throw error;
-      const isExplained = error instanceof SummaryFailure || error instanceof Problem;
-      if (!isExplained) logFailure(`Job ${attempt.job}`, error);
-      const detail = isExplained
-        ? error.message
-        : "The summariser failed. The server's log says where.";
-      const report =
-        error instanceof SummaryFailure && error.report ? storedReport(error.report) : undefined;
-      return new ReportFailure(fromServer(key, { ...attempt, detail, report }));
     }
   }
 
@@ -123,11 +84,11 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
   }
 }
 
-@CommandHandler(AbortSummary)
-export class AbortSummaryHandler implements ICommandHandler<AbortSummary> {
+@CommandHandler(AbortJob)
+export class AbortJobHandler implements ICommandHandler<AbortJob> {
   constructor(private readonly queue: JobQueue) {}
 
-  execute({ input: { key, request: id } }: AbortSummary): Promise<void> {
+  execute({ input: { key, request: id } }: AbortJob): Promise<void> {
     this.queue.abort(key, id);
     return Promise.resolve();
   }

@@ -3,8 +3,10 @@
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import {
   claimJob,
+  completeErasure,
   releaseJob,
   renewLease,
+  reportApplied,
   reportFailure,
   reportSummary,
   withAutosaveAndCompaction,
@@ -18,7 +20,7 @@ import {
 } from '#domain';
 import { SessionWriter } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
-import { textBody } from './stored-summary.js';
+import { textBody } from '../summaries/stored-summary.js';
 
 export class ClaimJob extends SessionCommand<JobId, CommandResult> {}
 
@@ -81,6 +83,30 @@ export class ReportFailureHandler implements ICommandHandler<ReportFailure> {
   execute({ input }: ReportFailure): Promise<CommandResult> {
     const { detail, report, ...attempt } = input.request;
     const decision: Decision = (change) => reportFailure(change, attempt, textBody(detail), report);
+    return this.writer.execute(input, decision, (result) => result);
+  }
+}
+
+export class ReportApplied extends SessionCommand<Attempt & { through: number }, CommandResult> {}
+
+@CommandHandler(ReportApplied)
+export class ReportAppliedHandler implements ICommandHandler<ReportApplied> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: ReportApplied): Promise<CommandResult> {
+    const decision: Decision = (change) => reportApplied(change, input.request);
+    return this.writer.execute(input, decision, (result) => result);
+  }
+}
+
+export class CompleteErasure extends SessionCommand<Attempt, CommandResult> {}
+
+@CommandHandler(CompleteErasure)
+export class CompleteErasureHandler implements ICommandHandler<CompleteErasure> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: CompleteErasure): Promise<CommandResult> {
+    const decision: Decision = (change) => completeErasure(change, input.request);
     return this.writer.execute(input, decision, (result) => result);
   }
 }

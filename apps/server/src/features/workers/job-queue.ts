@@ -18,6 +18,8 @@ export class JobQueue implements BeforeApplicationShutdown {
   private readonly modelCalls: LimitFunction;
   /** Summaries of idle sessions are written one at a time, so that a burst of them does not delay jobs that users wait for. */
   private readonly idleDigests = pLimit(1);
+  /** Erasures wait for no model. They run one at a time, since each covers all the earlier ones of its session. */
+  private readonly erasures = pLimit(1);
 
   constructor(
     private readonly loader: SessionLoader,
@@ -26,9 +28,13 @@ export class JobQueue implements BeforeApplicationShutdown {
   ) {
     const [intake, modelCalls] = [pLimit(jobsAtOnce), pLimit(jobsAtOnce)];
     [this.intake, this.modelCalls] = [intake, modelCalls];
-    const active = (): number => intake.activeCount + modelCalls.activeCount;
+    const active = (): number =>
+      intake.activeCount + modelCalls.activeCount + this.erasures.activeCount;
     const queued = (): number =>
-      intake.pendingCount + modelCalls.pendingCount + this.idleDigests.pendingCount;
+      intake.pendingCount +
+      modelCalls.pendingCount +
+      this.idleDigests.pendingCount +
+      this.erasures.pendingCount;
     metrics.gauge('jobs_running', 'Jobs that this instance is working on.', active);
     metrics.gauge('jobs_queued', 'Jobs that wait for this instance to have room.', queued);
   }
@@ -69,11 +75,13 @@ export class JobQueue implements BeforeApplicationShutdown {
   ): Promise<void> {
     const queue = await this.intake(async () => {
       const job = signal.aborted ? undefined : (await this.loader.peek(key)).jobs.get(id);
+      if (job?.kind === 'erase') return 'erasures';
       if (job?.kind === 'digest' && job.automatic) return 'idle';
       if (job?.kind !== 'merge' || !job.prose) return 'usual';
       await work();
       return undefined;
     });
+    if (queue === 'erasures') await this.erasures(work);
     if (queue === 'usual') await this.modelCalls(work);
     if (queue === 'idle') await this.idleDigests(() => this.modelCalls(work));
   }

@@ -1,6 +1,14 @@
 import { Injectable, Optional } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { Catalog, purgeDeletions, removeAbandonedWrites, SearchIndex, Windows } from '#projections';
+import { required, type Session } from '#domain';
+import {
+  Catalog,
+  purgeRemovals,
+  removeAbandonedWrites,
+  SearchIndex,
+  Windows,
+  type Purge,
+} from '#projections';
 import { SessionPurger } from '#session-store';
 import { fromServer } from '../../platform/cqrs/bus.js';
 import { logFailure } from '../../platform/operations/logger.js';
@@ -13,7 +21,10 @@ const MAX_WAIT_MS = 2000;
 const ABANDONED_AFTER_MS = 3_600_000;
 
 /** Returns whether the work succeeded. A failure is only logged, since a later sweep repeats the work. */
-const attempt = (work: Promise<unknown>, what = 'Removing a deleted session'): Promise<boolean> =>
+const attempt = (
+  work: Promise<unknown>,
+  what = 'Removing deleted or erased text',
+): Promise<boolean> =>
   work.then(
     () => true,
     (error: unknown) => {
@@ -23,11 +34,11 @@ const attempt = (work: Promise<unknown>, what = 'Removing a deleted session'): P
   );
 
 /**
- * Removes the data of deleted sessions from the log, from this data folder and from Redis, whichever process
- * deleted them. It also removes what a session's failed first write has left in the log.
+ * Removes deleted sessions and erased text from this data folder and from Redis, whichever process deleted or erased
+ * them, and deleted sessions from the log. It also removes what a session's failed first write has left in the log.
  */
 @Injectable()
-export class DeletedSessions extends Sweeper {
+export class Purges extends Sweeper {
   private running: Promise<unknown> = Promise.resolve();
   private next: Promise<void> | undefined;
 
@@ -56,6 +67,13 @@ export class DeletedSessions extends Sweeper {
     clearTimeout(timer);
   }
 
+  /** Removes erased text from this data folder and from Redis, and throws if some may remain. The log lost it at `appliedAt`. */
+  async purgeErased({ key, erasedAt }: Session, appliedAt: number): Promise<void> {
+    await this.purgeFiles({ key, appliedAt });
+    await this.windows?.forget(key, required(erasedAt, 'erasure'));
+    await this.sweepFor(key);
+  }
+
   /** The command line has no loop of sweeps, so it sweeps once if the command has brought the catalog up to date. */
   override async beforeApplicationShutdown(): Promise<void> {
     await super.beforeApplicationShutdown();
@@ -74,6 +92,16 @@ export class DeletedSessions extends Sweeper {
 
   private async purgeAndSweep(key: string): Promise<void> {
     await this.purger.purge(key);
+    await this.sweepFor(key);
+  }
+
+  private async purgeFiles({ key, appliedAt }: Purge): Promise<void> {
+    if (appliedAt === undefined) await this.purger.purge(key);
+    else await this.purger.purgeErased(key, appliedAt);
+    await this.search.purge();
+  }
+
+  private async sweepFor(key: string): Promise<void> {
     // A command does not read a fleet's whole log for a catalog that has nothing of the session.
     const { isServer, esdb } = this.settings;
     if (isServer || !esdb || (await this.catalog.mentions(key))) await this.sweep();
@@ -81,11 +109,11 @@ export class DeletedSessions extends Sweeper {
   }
 
   private removeAll(): Promise<void> {
-    const { purger, catalog, search, commands, windows } = this;
+    const { purger, catalog, commands, windows } = this;
     return catalog.query(
       async (view) => {
         await windows?.forgetDeleted(view);
-        await purgeDeletions(view, (key) => attempt(purger.purge(key).then(() => search.purge())));
+        await purgeRemovals(view, (removal) => attempt(this.purgeFiles(removal)));
         await removeAbandonedWrites(view, Date.now() - ABANDONED_AFTER_MS, ({ key, incarnation }) =>
           attempt(
             commands

@@ -1,0 +1,69 @@
+import { ERASED, type BodyUse, type Session } from '#domain';
+import { eraseMessage, TextEraser } from '#formats';
+import type { StoredEvent } from '#session-store';
+import type { ErasureTarget, Rewritten } from './erasure-target.js';
+
+/** The fields of events that hold a user's own names and ids. Titles and labels are not among them, as they can be erased. */
+const NAMES = new Set(
+  'key id name branch previous source ref kind results resultsByTool pending skipped awaits keepFrom dataRules model'.split(
+    ' ',
+  ),
+);
+
+function* namesUnder(value: unknown, path: string, name: string): Generator<[string, string]> {
+  if (typeof value === 'string' && NAMES.has(name)) yield [path, value];
+  if (typeof value !== 'object' || value === null || name === 'labels') return;
+  for (const [field, member] of Object.entries(value)) {
+    if (Array.isArray(value)) yield* namesUnder(member, path, name);
+    else yield* namesUnder(member, path === '' ? field : `${path}.${field}`, field);
+  }
+}
+
+/** Erases one text wherever a session has it. */
+export class TextTarget implements ErasureTarget {
+  readonly by = 'text';
+  private readonly eraser: TextEraser;
+
+  constructor(text: string) {
+    this.eraser = new TextEraser(text);
+  }
+
+  select(_session: Session, _stored: StoredEvent, uses: BodyUse[]): BodyUse[] {
+    return uses;
+  }
+
+  rewrite(json: string, { format, isBase64 }: BodyUse, isSalted: boolean): Rewritten | undefined {
+    if (isBase64) return this.inBytes(json, isSalted);
+    const erased = this.eraser.erase(json, format);
+    if (isSalted || !erased?.count) return erased;
+    // The digest of a body of storage format 1 has no salt. With the rest of the body, it would confirm a guess.
+    const whole =
+      format === undefined
+        ? this.eraser.eraseWholeStrings(json)?.json
+        : eraseMessage(erased.json, format);
+    return { ...erased, json: whole ?? erased.json, whole: true };
+  }
+
+  withoutText(text: string): string {
+    return this.eraser.inPlainText(text);
+  }
+
+  *namesIn({ event, envelope }: StoredEvent): Generator<[string, string]> {
+    if (!this.eraser.occursIn(envelope)) return;
+    for (const [field, value] of namesUnder(event, '', ''))
+      if (this.withoutText(value) !== value) yield [field, value];
+  }
+
+  /** Erases the text from the bytes between an imported file's lines, such as a line that was cut short. */
+  private inBytes(json: string, isSalted: boolean): Rewritten | undefined {
+    const text = Buffer.from(JSON.parse(json) as string, 'base64').toString();
+    const rest = this.withoutText(text);
+    if (rest === text) return undefined;
+    // Line ends stay, so that the export still has each record on a line of its own.
+    const left = isSalted ? rest : text.replaceAll(/[^\r\n]+/g, ERASED);
+    return {
+      json: `"${Buffer.from(left).toString('base64')}"`,
+      whole: isSalted ? undefined : true,
+    };
+  }
+}

@@ -1,0 +1,48 @@
+import { Injectable } from '@nestjs/common';
+import { CommandBus, type Command } from '@nestjs/cqrs';
+import { Problem, type CommandResult, type Session, type SummaryJob } from '#domain';
+import { SummaryFailure, type Run } from '#summarizer';
+import { fromServer } from '../../platform/cqrs/bus.js';
+import { logFailure } from '../../platform/operations/logger.js';
+import { storedReport } from '../summaries/stored-summary.js';
+import { SummaryWriter } from '../summaries/summary-writer.js';
+import { ReleaseJob, ReportFailure, ReportSummary } from './worker.commands.js';
+
+/** Makes one attempt at a job that needs a summary. */
+@Injectable()
+export class SummaryWorker {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly summaries: SummaryWriter,
+  ) {}
+
+  async work(session: Session, job: SummaryJob, run: Run): Promise<void> {
+    await this.commands.execute(await this.write(session, job, run));
+  }
+
+  /** Writes the summary, and returns the command that reports the attempt's result, failure or release. */
+  private async write(
+    session: Session,
+    job: SummaryJob,
+    run: Run,
+  ): Promise<Command<CommandResult>> {
+    const { key } = session;
+    const attempt = { job: job.id, attempt: job.attempt };
+    try {
+      const result = await this.summaries.write(session, job, run);
+      return new ReportSummary(fromServer(key, { ...attempt, result }));
+    } catch (error) {
+      if (run.signal.aborted) return new ReleaseJob(fromServer(key, attempt));
+      // An outage of the store does not fail the job. It is claimed again when its lease expires.
+      if (error instanceof Problem && error.code === 'unavailable') throw error;
+      const isExplained = error instanceof SummaryFailure || error instanceof Problem;
+      if (!isExplained) logFailure(`Job ${job.id}`, error);
+      const detail = isExplained
+        ? error.message
+        : "The summariser failed. The server's log says where.";
+      const report =
+        error instanceof SummaryFailure && error.report ? storedReport(error.report) : undefined;
+      return new ReportFailure(fromServer(key, { ...attempt, detail, report }));
+    }
+  }
+}
