@@ -1,4 +1,4 @@
-export const STORAGE_FORMAT = 1;
+export const STORAGE_FORMAT = 2;
 
 /** The revision of a stream that has never been written. */
 export const NO_STREAM = -1;

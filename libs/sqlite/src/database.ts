@@ -1,5 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { WAL_SIZE_LIMIT } from './changed-pages.js';
 import { connect, type Connection, type Statement } from './driver.js';
+import { MAX_PAGES, type PageFile } from './page-file.js';
+import { makePrivate, SharedFile } from './shared-file.js';
+
+const PAGES_PER_LOCK = 256;
 
 const SQLITE_BUSY = 5;
 const SQLITE_IOERR = 10;
@@ -11,6 +16,9 @@ const SQLITE_NOTADB = 26;
 const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) % 256;
 
 const isBusy = (error: unknown): boolean => codeOf(error) === SQLITE_BUSY;
+
+const logInUse = (): Error =>
+  Object.assign(new Error('The write-ahead log is in use.'), { errcode: SQLITE_BUSY });
 
 export const isDamaged = (error: unknown): boolean =>
   [SQLITE_CORRUPT, SQLITE_NOTADB].includes(codeOf(error));
@@ -40,11 +48,17 @@ export class Database {
 
   private constructor(
     private readonly connection: Connection,
+    private readonly file: SharedFile | undefined,
     private readonly lockWaitMs: number,
   ) {}
 
   static async open(file: string, options: DatabaseOptions): Promise<Database> {
-    const database = new Database(await connect(file), options.lockWaitMs ?? 10_000);
+    if (file !== '') makePrivate(file);
+    const database = new Database(
+      await connect(file),
+      SharedFile.acquire(file),
+      options.lockWaitMs ?? 10_000,
+    );
     try {
       await database.whenUnlocked(() =>
         database.exec(`
@@ -54,7 +68,7 @@ export class Database {
           PRAGMA synchronous = ${options.synchronous};
           PRAGMA fullfsync = ON;
           PRAGMA secure_delete = ON;
-          PRAGMA journal_size_limit = 33554432;
+          PRAGMA journal_size_limit = ${WAL_SIZE_LIMIT};
         `),
       );
     } catch (error) {
@@ -77,7 +91,7 @@ export class Database {
 
   /** Returns the schema version that the application has set as `user_version`. A new file has 0. */
   schemaVersion(): number {
-    return this.sql<{ user_version: number }>('PRAGMA user_version').get()?.user_version ?? 0;
+    return this.pragma('user_version');
   }
 
   async whenUnlocked<Result>(work: () => Result): Promise<Result> {
@@ -95,30 +109,96 @@ export class Database {
   /** Runs `work` in a transaction, which is rolled back if it throws. A `write` takes the write lock at once. */
   transaction<Result>(work: () => Result, kind: 'read' | 'write' = 'write'): Promise<Result> {
     return this.whenUnlocked(() => {
-      this.sql(kind === 'write' ? 'BEGIN IMMEDIATE' : 'BEGIN').run();
-      try {
-        const result = work();
-        this.sql('COMMIT').run();
-        return result;
-      } finally {
-        if (this.connection.isTransaction) this.exec('ROLLBACK');
-      }
+      const result = this.transactionNow(kind, work);
+      if (kind === 'write') this.file?.afterCommit();
+      return result;
     });
+  }
+
+  private transactionNow<Result>(kind: 'read' | 'write', work: () => Result): Result {
+    this.sql(kind === 'write' ? 'BEGIN IMMEDIATE' : 'BEGIN').run();
+    try {
+      const result = work();
+      this.sql('COMMIT').run();
+      return result;
+    } finally {
+      if (this.connection.isTransaction) this.exec('ROLLBACK');
+    }
   }
 
   /**
    * Removes from the database's files all bytes that have been deleted or overwritten. Throws if another connection
-   * keeps the database busy for too long, and must then be called again.
+   * keeps the database busy for too long, and must then be called again. It reads the pages that have changed since
+   * this process last scrubbed the file, or else all pages, and holds the write lock only for short steps.
    */
   async scrub(): Promise<void> {
-    await this.whenUnlocked(() => this.exec('VACUUM'));
-    await this.whenUnlocked(() => {
-      if (this.sql<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy === 0) return;
-      throw Object.assign(new Error('The write-ahead log is in use.'), { errcode: SQLITE_BUSY });
+    const { file } = this;
+    const pages = await this.whenUnlocked(() => {
+      // With `auto_vacuum`, a file has pages of another kind, which look like those of a b-tree.
+      const isPlain = this.pragma('auto_vacuum') === 0 && this.pragma('page_count') < MAX_PAGES;
+      return isPlain ? file?.openPages(this.pragma('page_size')) : undefined;
     });
+    if (file && pages) return file.oneAtATime(() => this.zeroGaps(pages));
+    await this.whenUnlocked(() => this.exec('VACUUM'));
+    await this.whenUnlocked(() => this.emptyLog());
+  }
+
+  private async zeroGaps(pages: PageFile): Promise<void> {
+    const { changed } = pages;
+    changed.follow();
+    // Page 1 holds no rows, and each scrub ends by writing it.
+    if (changed.known?.size === 1 && changed.known.has(1)) return;
+    try {
+      const suspects = await this.whenUnlocked(() => {
+        const known = this.zeroGapsNow(pages, []);
+        changed.clear();
+        return known;
+      });
+      let hasLostTrack = false;
+      const stale: number[] = [];
+      const step = async (): Promise<void> => {
+        if (!(await this.whenUnlocked(() => this.zeroGapsNow(pages, stale)))) hasLostTrack = true;
+        stale.length = 0;
+      };
+      for await (const page of pages.stalePages(suspects))
+        if (stale.push(page) === PAGES_PER_LOCK) await step();
+      // The last step is needed even with no pages, as writers may have copied stale bytes to the log meanwhile.
+      await step();
+      if (hasLostTrack) changed.forget();
+    } catch (error) {
+      changed.forget();
+      throw error;
+    }
+  }
+
+  /** Empties the write-ahead log, and zeroes the gaps of some pages. Returns the changed pages, if none was missed. */
+  private zeroGapsNow(pages: PageFile, stale: readonly number[]): ReadonlySet<number> | undefined {
+    const { changed } = pages;
+    const commitsOfOthers = this.pragma('data_version');
+    changed.follow();
+    const { known } = changed;
+    this.emptyLog();
+    this.transactionNow('write', () => {
+      // While the log is empty and locked, neither a writer nor a checkpoint can touch the file.
+      if (!pages.isLogEmpty()) throw logInUse();
+      pages.zeroGaps(stale);
+      // A cached page would bring its stale bytes back. Other connections drop their caches at any commit, like this one.
+      this.exec(`PRAGMA shrink_memory; PRAGMA user_version = ${this.schemaVersion()}`);
+    });
+    changed.restart();
+    return this.pragma('data_version') === commitsOfOthers ? known : undefined;
+  }
+
+  private emptyLog(): void {
+    if (this.pragma('wal_checkpoint(TRUNCATE)') !== 0) throw logInUse();
+  }
+
+  private pragma(name: string): number {
+    return Object.values(this.sql<Record<string, number>>(`PRAGMA ${name}`).get() ?? {})[0] ?? 0;
   }
 
   close(): void {
     this.connection.close();
+    this.file?.release();
   }
 }

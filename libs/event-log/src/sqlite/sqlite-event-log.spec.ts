@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Database } from '#sqlite';
 import { scratchFolder } from '../../../../test/support/folders.js';
-import { NO_STREAM } from '../event-log.js';
+import { NO_STREAM, STORAGE_FORMAT } from '../event-log.js';
 import { SqliteEventLog } from './sqlite-event-log.js';
 
 const newFile = () => join(scratchFolder(), 'events.db');
@@ -57,7 +57,7 @@ test('a full database refuses the whole append, and takes it once there is room'
 test('a file from a newer release is refused', async () => {
   const file = newFile();
   const database = await Database.open(file, { synchronous: 'FULL' });
-  database.exec('PRAGMA user_version = 2');
+  database.exec(`PRAGMA user_version = ${STORAGE_FORMAT + 1}`);
   database.close();
   await expect(SqliteEventLog.open(file)).rejects.toThrow('Upgrade Anabranch');
 });

@@ -16,7 +16,7 @@ import {
   type RecordPayload,
 } from '../event-log.js';
 import { payloadsAt } from './sqlite-payloads.js';
-import { OF_STREAM, prepareSchema } from './sqlite-schema.js';
+import { migrate, OF_STREAM, prepareSchema, raiseFormat } from './sqlite-schema.js';
 
 const ROWS_PER_TRUNCATION = 256;
 const EDITS_AT_ONCE = 32;
@@ -45,13 +45,20 @@ export class SqliteEventLog implements EventLog {
   private constructor(
     private readonly database: Database,
     private readonly id: string,
+    private readonly isMigrated: boolean,
   ) {}
 
   static async open(file: string, options: { lockWaitMs?: number } = {}): Promise<SqliteEventLog> {
     let database: Database | undefined;
     try {
       database = await Database.open(file, { synchronous: 'FULL', ...options });
-      return new SqliteEventLog(database, await prepareSchema(database));
+      const id = await prepareSchema(database);
+      // A log that is read-only, locked or on a full disk can still be read. The next opening tries to migrate it again.
+      const isMigrated = await migrate(database).then(
+        () => true,
+        () => false,
+      );
+      return new SqliteEventLog(database, id, isMigrated);
     } catch (error) {
       database?.close();
       const { kind, message } = toLogError(error);
@@ -80,6 +87,7 @@ export class SqliteEventLog implements EventLog {
       let failure: LogError['kind'] = 'unavailable';
       try {
         const written = await this.database.transaction(() => {
+          if (!this.isMigrated) raiseFormat(this.database);
           const results = batch.map((append) => ({ append, result: this.write(append) }));
           // Only the commit remains, and it can fail after the data has reached the disk.
           failure = 'outcome_unknown';

@@ -43,3 +43,24 @@ export async function prepareSchema(database: Database): Promise<string> {
   if (!origin) throw new LogError('unreadable', 'Its table "origin" is empty.');
   return origin.id;
 }
+
+/**
+ * Marks a log of format 1 as format 2, which has the same tables. It must be called in a transaction. The empty table
+ * `unscrubbed` stays until what the deletions of format 1 left in the file has been removed.
+ */
+export function raiseFormat(database: Database): void {
+  if (database.schemaVersion() >= STORAGE_FORMAT) return;
+  database.exec(
+    `CREATE TABLE unscrubbed (unused ANY) STRICT; PRAGMA user_version = ${STORAGE_FORMAT}`,
+  );
+}
+
+/** Migrates a log of format 1, or finishes a migration that was cut short. */
+export async function migrate(database: Database): Promise<void> {
+  if ((await database.whenUnlocked(() => database.schemaVersion())) < STORAGE_FORMAT)
+    await database.transaction(() => raiseFormat(database));
+  const select = "SELECT 1 FROM sqlite_schema WHERE name = 'unscrubbed'";
+  if (!(await database.whenUnlocked(() => database.sql<object>(select).get()))) return;
+  await database.scrub();
+  await database.transaction(() => database.exec('DROP TABLE IF EXISTS unscrubbed'));
+}
