@@ -96,7 +96,9 @@ export class Rows {
 
   /** Erases the copies of removed rows that are left in the database's files. */
   scrub(): Promise<void> {
-    return this.database.scrub();
+    return this.database.scrub().catch((error: unknown) => {
+      throw failureOf('catalog', this.file, error);
+    });
   }
 
   close(): void {

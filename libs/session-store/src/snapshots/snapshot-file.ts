@@ -30,6 +30,8 @@ const SCHEMA = `
   ) STRICT, WITHOUT ROWID;
 `;
 
+const MARK_SCRUBBED = 'PRAGMA user_version = 1';
+
 /** With an empty file name, SQLite opens a private temporary database and deletes it on closing. */
 export const TEMPORARY = '';
 
@@ -78,12 +80,26 @@ export const hashOfKey = (index: IndexName, key: string): number =>
 export const packed = (text: string): Uint8Array => deflateSync(text, { level: 1 });
 const unpacked = (bytes: Uint8Array): string => inflateSync(bytes).toString();
 
+/** Creates the tables if need be. Returns true for a file in which deletions of storage format 1 may have left bytes. */
+function prepare(database: Database): boolean {
+  if (!database.sql<object>('SELECT 1 FROM sqlite_schema').get()) database.exec(MARK_SCRUBBED);
+  database.exec(SCHEMA);
+  return database.schemaVersion() === 0;
+}
+
+async function scrubOnce(database: Database): Promise<void> {
+  await database.scrub();
+  await database.transaction(() => database.exec(MARK_SCRUBBED));
+}
+
 async function openDatabase(path: string): Promise<Database> {
   // Small pages, because each new row of `keys` changes a page of its own.
   const options = { synchronous: 'NORMAL', pageSize: 4096, lockWaitMs: 2000 } as const;
   const database = await Database.open(path, options);
   try {
-    await database.whenUnlocked(() => database.exec(SCHEMA));
+    const isUnscrubbed = await database.whenUnlocked(() => prepare(database));
+    // If the file is too busy to be scrubbed, the next opening tries again.
+    if (isUnscrubbed) await scrubOnce(database).catch(() => undefined);
     return database;
   } catch (error) {
     database.close();

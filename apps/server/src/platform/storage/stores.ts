@@ -1,4 +1,4 @@
-import { mkdir } from 'node:fs/promises';
+import { chmod, mkdir, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { badSetting } from '#contract';
 import { Problem } from '#domain';
@@ -14,6 +14,9 @@ import { Revocations } from '../access/revocations.js';
 import { logger } from '../operations/logger.js';
 import type { Settings } from '../settings/settings.js';
 
+const DATA_FILE =
+  /^(current-session|(events|snapshots|(catalog|search)-\d+-\w{8})\.db(-wal|-shm)?)$/;
+
 export class Stores {
   readonly revocations: Revocations;
 
@@ -26,6 +29,7 @@ export class Stores {
 
   static async open(settings: Settings): Promise<Stores> {
     const { esdb, redis, data } = settings;
+    await makeFilesPrivate(data);
     const log = await (esdb ? openEsdb(esdb, settings) : openSqlite(data));
     try {
       return new Stores(log, redis && (await RedisLink.open(redis, logRedis)));
@@ -44,6 +48,18 @@ export class Stores {
 function logRedis(detail: string | undefined): void {
   if (detail === undefined) logger.info('Redis is back');
   else logger.warn({ detail }, 'Redis is not available, so reads go to the event log');
+}
+
+/** Takes others' access away from the files in the data folder, including those that this process will not open. */
+async function makeFilesPrivate(folder: string): Promise<void> {
+  const names = (await readdir(folder).catch(() => [])).filter((name) => DATA_FILE.test(name));
+  // A file may be read-only, or another user's.
+  await Promise.allSettled(
+    names.map(async (name) => {
+      const { mode } = await stat(join(folder, name));
+      if ((mode & 0o077) !== 0) await chmod(join(folder, name), mode & 0o600);
+    }),
+  );
 }
 
 async function openSqlite(folder: string): Promise<EventLog> {

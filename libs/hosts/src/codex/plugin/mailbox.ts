@@ -39,7 +39,7 @@ export class Mailbox {
   async put<Name extends keyof MailboxFiles>(name: Name, value: MailboxFiles[Name]): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     const draft = join(this.folder, randomUUID());
-    await writeFile(draft, JSON.stringify(value));
+    await writeFile(draft, JSON.stringify(value), { mode: 0o600 });
     await rename(draft, join(this.folder, name));
   }
 

@@ -1,7 +1,7 @@
 // The code that Codex runs for each hook event. Codex waits for it, so it imports little, and relays the work to the
 // hook process, which can keep running after this one has exited.
 
-import { mkdir, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HookProcess } from '../../kit/plugin/hook-process.js';
@@ -54,8 +54,10 @@ class Relay {
     if (shown === undefined) return output;
     if (this.isExec) printToStderr(process.ppid, shown);
     const folder = stateFolder(this.home);
+    const file = join(folder, 'last-output.txt');
     await mkdir(folder, { recursive: true, mode: 0o700 })
-      .then(() => writeFile(join(folder, 'last-output.txt'), `${shown}\n`))
+      .then(() => writeFile(file, `${shown}\n`, { mode: 0o600 }))
+      .then(() => chmod(file, 0o600))
       // A failure to save the output is ignored: the hook must still keep the typed command from reaching the model.
       .catch(() => undefined);
     return output;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { ZodType } from 'zod';
 import { jsonIn } from '#formats';
@@ -14,6 +14,7 @@ export class JsonFolder<Value> {
   ) {}
 
   async get(id: string): Promise<Value | undefined> {
+    await chmod(this.fileOf(id), 0o600).catch(() => undefined);
     const text = await readFile(this.fileOf(id), 'utf8').catch(ignoreMissingFile);
     return this.schema.safeParse(jsonIn(text ?? '')).data;
   }
@@ -22,7 +23,7 @@ export class JsonFolder<Value> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     const draft = `${this.fileOf(id)}.${randomUUID()}`;
     try {
-      await writeFile(draft, JSON.stringify(value), { flush: true });
+      await writeFile(draft, JSON.stringify(value), { mode: 0o600, flush: true });
       await rename(draft, this.fileOf(id));
     } finally {
       await rm(draft, { force: true });

@@ -49,7 +49,7 @@ export const hashOf = (text: string): string =>
 function storeIdIn(file: string): string {
   if (!existsSync(file)) {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(file, randomUUID(), { flag: 'wx', flush: true });
+    writeFileSync(file, randomUUID(), { flag: 'wx', mode: 0o600, flush: true });
   }
   return readFileSync(file, 'utf8');
 }
