@@ -14,9 +14,10 @@ const MAY_IMPORT = {
   'libs/projections': 'access domain formats json session-store sqlite summarizer',
   'libs/client': 'contract json',
   'libs/integrations': 'client',
-  'libs/mcp': 'client contract formats',
+  'libs/agent-tools': 'client formats',
+  'libs/mcp': 'agent-tools client contract formats',
   'libs/terminal': 'client formats json',
-  'libs/hosts': 'client domain formats json sqlite terminal',
+  'libs/hosts': 'agent-tools client domain formats json sqlite terminal',
   'apps/server':
     'access client contract domain event-log formats json mcp projections session-store summarizer',
   'apps/console': 'client domain',

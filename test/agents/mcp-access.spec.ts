@@ -27,6 +27,8 @@ beforeAll(async () => {
     get_briefing: { checkpoint: 'mark' },
     read_context: { ref: 'main' },
     read_message: { entry: head },
+    read_around: { entry: head },
+    search: { query: MARKER, ref: 'main' },
     diff: { from: 'open', to: 'main' },
     check_merge: { job },
   };
@@ -106,6 +108,7 @@ test('a token for another session reaches nothing of this one', async () => {
   expect(await refusals(mcp, { ...reads, ...writes })).toEqual(new Set(['forbidden']));
   expect((await mcp.succeed('list_sessions')).items).toEqual([]);
   expect((await mcp.succeed('resume')).sessions).toEqual([]);
+  expect(await mcp.succeed('search', { query: MARKER, scope: 'all' })).toEqual({ hits: [] });
 });
 
 test('scopes hold', async () => {
@@ -137,6 +140,11 @@ test('a token for one branch works there, under its own name, and nowhere else',
   await refusals(mcp, { ...aimed, ...writes });
   for (const [name, input] of Object.entries({ list_branches, list_checkpoints, resume: {} }))
     expect(JSON.stringify(await mcp.succeed(name, input))).not.toMatch(/xyzzy|"main"/);
+
+  for (const scope of ['branch', 'session', 'all'])
+    expect((await mcp.succeed('search', { query: MARKER, scope })).hits).toEqual([]);
+  const { around } = await mcp.succeed('read_around', { entry: 'e1' });
+  expect(around).toMatchObject({ message: { text: 'shared' }, after: [] });
 
   await mcp.succeed('save_checkpoint', { name: 'mine' });
   const { entry } = await mcp.succeed('append_note', { note: 'Mine' });

@@ -41,6 +41,7 @@ export type {
   SessionInfo,
   State,
   StatePatch,
+  TranscriptItem,
   Status,
   TokenOptions,
 } from './types.js';

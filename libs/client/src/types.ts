@@ -33,6 +33,7 @@ export type Briefing = Answer<'Briefing'>;
 export type Resume = Answer<'Resume'>;
 export type Policy = SessionInfo['policy'];
 export type Entry = Answer<'Entry'>;
+export type TranscriptItem = Answer<'TranscriptItem'>;
 export type Graph = Answer<'Graph'>;
 export type Diff = Answer<'Diff'>;
 export type Job = Answer<'Job'>;

@@ -60,6 +60,7 @@ export * from './messages/decisions.js';
 export * from './policies/apply-policy.js';
 export * from './policies/lifecycle.js';
 export * from './queries/context-window.js';
+export * from './queries/continuation.js';
 export * from './queries/graph.js';
 export * from './queries/prefixes.js';
 export * from './queries/provenance.js';

@@ -1,7 +1,7 @@
 // Enforces a session's rules on which models may see its data, because every MCP tool result is sent to a model.
 
+import type { Outcome } from '#agent-tools';
 import { AnabranchError, type Session, type SessionInfo } from '#client';
-import type { Outcome } from './results.js';
 
 /** Whether a session has a data rule that keeps it from models. Older servers send no `dataRules`. */
 export const isWithheld = (

@@ -1,9 +1,10 @@
 import type { McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { resultText, type Outcome } from '#agent-tools';
 import type { Anabranch, Session } from '#client';
 import { fieldsOf, type Dto } from '#contract';
 import { refusalByDataRules } from './data-rules.js';
-import { refusalOf, resultOf, type Outcome } from './results.js';
+import { refusalOf } from './refusals.js';
 
 /** The client that the tools act through, and the defaults for calls that name no session or branch. */
 export interface Host {
@@ -36,6 +37,7 @@ export const ADDS: ToolAnnotations = { ...READS, readOnlyHint: false, destructiv
 export const REPLACES: ToolAnnotations = { ...ADDS, destructiveHint: true };
 
 export const word = z.string().min(1);
+export const entryField = z.string().regex(/^e\d+$/, 'It must be an entry id, such as e12.');
 export const branchField = word.optional().describe('The default branch if absent.');
 
 /** A tool's input that is some fields of an API request, each with a description that is written for a model. */
@@ -57,9 +59,10 @@ export function serverTool<Shape extends z.ZodRawShape>(
 ): Tool {
   const inputSchema: z.ZodType = z.strictObject(input);
   return (server, host) =>
-    server.registerTool(name, { ...about, inputSchema }, async (given) =>
-      resultOf(await run(given as z.output<z.ZodObject<Shape>>, host).catch(refusalOf)),
-    );
+    server.registerTool(name, { ...about, inputSchema }, async (given) => {
+      const outcome = await run(given as z.output<z.ZodObject<Shape>>, host).catch(refusalOf);
+      return { content: [{ type: 'text', text: resultText(outcome) }], isError: outcome.isError };
+    });
 }
 
 /** Defines a tool with the extra argument `session`, which is optional only if the host has a default session. */

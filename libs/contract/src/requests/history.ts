@@ -24,6 +24,8 @@ export class HistoryQuery extends RefQuery {
 export class TranscriptQuery extends RefQuery {
   /** The position of the page's first item. By default the page ends with the conversation's last item. */
   @IsOptional() @IsInt() @Min(0) start?: number;
+  /** An entry to put in the middle of the page, in place of `start`. If the conversation at `ref` lacks the entry, the page is from the conversation in which it was written. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) around?: string;
   /** The most items on the page. The default is 100. */
   @IsInt() @Min(0) @Max(1000) limit = 100;
   /** Another ref. The answer then says how many items the two conversations share. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isWithheld } from '../data-rules.js';
+import { hintAbout } from '../hints.js';
 import { READS, serverTool, sessionTool, word } from '../tool.js';
 
 /** Roughly the number of tokens that fit into one tool result. */
@@ -15,7 +16,7 @@ export const getBriefing = sessionTool('get_briefing', {
     const { entry, branch, entriesSince, text } = await session.briefing(checkpoint);
     const since = entriesSince > 0 ? ' Its branch has moved on since: diff shows how.' : '';
     return {
-      says: `Here is the briefing. Files may have changed since it was saved.${since}`,
+      says: `Here is the briefing. Files may have changed since it was saved.${since}${hintAbout(text)}`,
       data: { checkpoint, entry, branch, entriesSince, briefing: text },
     };
   },
@@ -49,9 +50,10 @@ export const resume = serverTool('resume', {
       unmerged: item.unmerged.map((other) => other.branch),
     }));
     const rest = omitted.length > 0 ? ' Those in "omitted" did not fit: give one as prefix.' : '';
+    const hint = hintAbout(...sessions.flatMap(({ digest, briefing }) => [digest, briefing]));
     const rules = withheld > 0 ? ` Data rules keep ${withheld} more from models.` : '';
     return {
-      says: `Found ${items.length}, the latest first. read_context gives the messages themselves.${rest}${rules}`,
+      says: `Found ${items.length}, the latest first. read_context gives the messages themselves.${hint}${rest}${rules}`,
       data: { sessions, omitted },
     };
   },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { jsonPreview } from '#agent-tools';
 import { AnabranchError } from '#client';
 import { fenceOf, lastTurnOf, refBeforeOwnCall } from '../positions.js';
-import { jsonPreview } from '../results.js';
 import { ADDS, branchField, REPLACES, sessionTool, word } from '../tool.js';
 
 const NAME = 'Without white space, "~", "@" or ":".';

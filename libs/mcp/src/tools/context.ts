@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { MAX_CHARACTERS, partOf, sizeOf, truncate } from '#agent-tools';
 import { actorLabel, type Context } from '#client';
 import { textOf, viewOf } from '#formats';
-import { truncate, MAX_CHARACTERS, sizeOf } from '../results.js';
-import { READS, sessionTool, word } from '../tool.js';
+import { hintAbout } from '../hints.js';
+import { entryField, READS, sessionTool, word } from '../tool.js';
 
 const MESSAGE_CHARACTERS = 1500;
 const PART_CHARACTERS = 12_000;
@@ -57,10 +58,11 @@ export const readContext = sessionTool('read_context', {
     const { branch, head, version, openToolCalls, repairs } = context;
     const messages = newestWithin(shownMessagesOf(context), maxCharacters);
     const isWhole = repairs.length === 0 && messages.length === context.messages.length;
+    const says = isWhole
+      ? 'This is the whole context.'
+      : 'These are the newest messages. For those before them, pass "earlier" as ref.';
     return {
-      says: isWhole
-        ? 'This is the whole context.'
-        : 'These are the newest messages. For those before them, pass "earlier" as ref.',
+      says: says + hintAbout(...messages.map(({ text }) => text)),
       data: {
         branch,
         head,
@@ -79,20 +81,15 @@ export const readMessage = sessionTool('read_message', {
     'Reads the full text of one entry that read_context, diff or a summary named, a part at a time.',
   annotations: READS,
   input: {
-    entry: z.string().regex(/^e\d+$/, 'It must be an entry id, such as e12.'),
+    entry: entryField,
     offset: z.int().min(0).default(0).describe('The "next" of the part before.'),
   },
   async run({ entry, offset }, { session }) {
     const { kind, role, branch, actor, time, format, message } = await session.entry(entry);
     const whole = textOf(viewOf(format ?? '', message)?.parts ?? []);
-    let text = whole.slice(offset, offset + PART_CHARACTERS);
-    // JSON escaping can make the text six times as long. Shorten it here, so that the offset `next` matches what is sent.
-    while (sizeOf(text) > PART_CHARACTERS * 1.25) text = text.slice(0, text.length / 2);
-    const isLast = offset + text.length >= whole.length;
-    if (!isLast) text = text.replace(/[\ud800-\udbff]$/, '');
-    const next = isLast ? undefined : offset + text.length;
+    const { text, next } = partOf(whole, offset, PART_CHARACTERS);
     return {
-      says: isLast ? 'The text ends here.' : 'There is more: pass "next" as offset.',
+      says: next === undefined ? 'The text ends here.' : 'There is more: pass "next" as offset.',
       data: { entry, kind, role, branch, by: actorLabel(actor), time, next, text },
     };
   },

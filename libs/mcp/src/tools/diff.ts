@@ -1,5 +1,5 @@
+import { jsonPreview } from '#agent-tools';
 import { actorLabel, type Diff } from '#client';
-import { jsonPreview } from '../results.js';
 import { READS, sessionTool, word } from '../tool.js';
 
 const MAX_ENTRIES = 20;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { MAX_CHARACTERS, sizeOf, type Outcome } from '#agent-tools';
 import { actorLabel, type Page } from '#client';
 import { excerpt, isFields } from '#formats';
 import { isWithheld } from '../data-rules.js';
-import { MAX_CHARACTERS, sizeOf, type Outcome } from '../results.js';
 import { READS, serverTool, sessionTool, word } from '../tool.js';
 
 const paging = {

@@ -1,7 +1,8 @@
+import type { Outcome } from '#agent-tools';
 import { describeChecks, type Job } from '#client';
 import { MergeDto } from '#contract';
+import { hintAbout } from '../hints.js';
 import { fenceOf } from '../positions.js';
-import type { Outcome } from '../results.js';
 import { ADDS, inputOf, READS, sessionTool, word } from '../tool.js';
 
 /** MCP clients commonly time out after 60 seconds. */
@@ -26,7 +27,7 @@ function outcomeOf(job: Job): Outcome {
   const { id, status, branch, sources, stateDifferences, waitingFor, leftOut } = job;
   const checks = describeChecks(job);
   return {
-    says: stateOf(job),
+    says: stateOf(job) + hintAbout(job.summary),
     isError: status === 'failed' || status === 'cancelled',
     data: {
       job: id,

@@ -1,7 +1,7 @@
+import type { Outcome } from '#agent-tools';
 import { AnabranchError, exact } from '#client';
 import { codecOf, viewOf } from '#formats';
 import { beforeOpenCalls, fenceOf, isCalling, lastTurnOf, type Fence } from '../positions.js';
-import type { Outcome } from '../results.js';
 import { ADDS, branchField, sessionTool, word, type Place } from '../tool.js';
 
 /** When several notes are sent at once, only one succeeds in each round and the others retry. */

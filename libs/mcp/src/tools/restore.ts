@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { jsonPreview } from '#agent-tools';
 import type { Session } from '#client';
 import { fenceOf } from '../positions.js';
-import { jsonPreview, refusalOf } from '../results.js';
+import { refusalOf } from '../refusals.js';
 import { branchField, REPLACES, sessionTool, word } from '../tool.js';
 import { addNote, noteField } from './notes.js';
 

@@ -3,15 +3,18 @@ import { refIn, type Answer, type TranscriptQuery } from '#contract';
 import {
   callersOf,
   entryWithId,
+  headAfter,
   lastShared,
   listOpenCalls,
   messagesAt,
+  Problem,
   readableFrom,
   readableThrough,
   resolveRef,
   type BodyRef,
   type Entry,
   type Message,
+  type Resolved,
   type Session,
 } from '#domain';
 import { viewOf, type CallPart, type MessageView } from '#formats';
@@ -62,6 +65,27 @@ function contentReader(
   };
 }
 
+/** Finds the conversation that the page is from, and the position of the page's first item. */
+function pageStart(
+  session: Session,
+  request: TranscriptQuery,
+): { resolved: Resolved; start: number } {
+  const { around, start, limit } = request;
+  const resolved = resolveRef(session, refIn(request));
+  if (around === undefined) {
+    const length = readableThrough(resolved.entry, resolved.entry);
+    return { resolved, start: start ?? Math.max(0, length - limit) };
+  }
+  if (start !== undefined)
+    throw new Problem('invalid_request', 'Give either "start" or "around", and not both.');
+  const { entry } = resolveRef(session, around);
+  const head = headAfter(session, entry, resolved.entry);
+  return {
+    resolved: head === resolved.entry ? resolved : resolveRef(session, head.id),
+    start: Math.max(0, readableThrough(head, entry) - 1 - Math.floor(limit / 2)),
+  };
+}
+
 @QueryHandler(GetTranscript)
 export class GetTranscriptHandler implements IQueryHandler<GetTranscript> {
   constructor(
@@ -71,11 +95,11 @@ export class GetTranscriptHandler implements IQueryHandler<GetTranscript> {
 
   async execute({ input }: GetTranscript): Promise<Streamed<Answer<'Transcript'>>> {
     const session = await this.loader.load(input);
-    const resolved = resolveRef(session, refIn(input.request));
+    const { resolved, start } = pageStart(session, input.request);
     const head = resolved.entry;
     const { tokens, state, openCalls } = head.path;
     const length = readableThrough(head, head);
-    const { limit, start = Math.max(0, length - limit), against, full } = input.request;
+    const { limit, against, full } = input.request;
     const shared = against && lastShared(resolveRef(session, against).entry, head);
 
     const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, head, entry);

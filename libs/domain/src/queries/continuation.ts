@@ -1,0 +1,37 @@
+// Finds how the conversation went on after an entry, which may be on a path that a restore or a rewind has left.
+
+import { moveAt } from '../aggregate/branch.js';
+import type { Session } from '../aggregate/session.js';
+import { isOnPath, newestWhere } from '../common/chain.js';
+import { isInConversation } from '../history/conversation.js';
+import type { Entry } from '../history/entry.js';
+
+/** Yields the heads that may have the entry on their paths. A confined session gives only heads of its one branch. */
+function* headsAfter({ branches, confinedTo }: Session, entry: Entry): Generator<Entry> {
+  const branch = branches.get(entry.branch);
+  if (branch) {
+    yield branch.move.head;
+    // Within an epoch a path only grows, so the epoch's last head is the furthest that the branch got before a rewind.
+    const written = moveAt(branch, entry.stamp.revision)?.epoch ?? 0;
+    const last = newestWhere(branch.move, ({ epoch }) => epoch <= written);
+    if (last) yield last.head;
+  }
+  if (confinedTo !== undefined) yield* branches.get(confinedTo)?.arrivals ?? [];
+}
+
+/** Returns the end of a conversation that has the entry: the `preferred` one if it does, or else the one it was written in. */
+export function headAfter(session: Session, entry: Entry, preferred: Entry): Entry {
+  if (isInConversation(entry, preferred)) return preferred;
+  let furthest = entry;
+  for (const head of headsAfter(session, entry)) {
+    if (isInConversation(entry, head)) return head;
+    if (!isOnPath(entry, head)) continue;
+    // The lines of an agent's log stay on the path after the agent has gone back to before them.
+    const last = newestWhere(
+      head,
+      (one) => one.depth < entry.depth || isInConversation(entry, one),
+    );
+    if (last && last.depth > furthest.depth) furthest = last;
+  }
+  return furthest;
+}
