@@ -4,6 +4,7 @@ import type { CommandRunResult, EngineInterface, Register } from 'claude-code';
 import { forgetDropped, hasWithdrawn, loadWithdrawn, recheck, withdraw } from './approvals.ts';
 import { load, loading, resumeCommand } from './loading.ts';
 import { messageOf, send, sendCommand, sendExit } from './requests.ts';
+import { addTools, callTool, isOurTool } from './tools.ts';
 
 /** How long the first prompt waits for the list of unfinished work. A late list goes with the next prompt. */
 const START_WAIT_MS = 8000;
@@ -83,10 +84,11 @@ export const register: Register = (on) => {
     // Claude Code's own /session is for remote sessions. Elsewhere the name is free.
     await $.command.register({
       name: 'session',
-      description: 'Save, load, branch, switch, list and merge this conversation',
-      argumentHint: 'save|load|branch|switch|list|merge',
+      description: 'Save, load, branch, switch, list, merge and search this conversation',
+      argumentHint: 'save|load|branch|switch|list|merge|search|show',
     });
     await loadWithdrawn($);
+    await addTools($);
     return next(e);
   });
 
@@ -98,6 +100,12 @@ export const register: Register = (on) => {
   // /checkpoint is Claude Code's alias of /rewind, and cannot be registered.
   on('command.run', { command: 'rewind' }, ($, e, next) =>
     CHECKPOINT_VERB.test(e.args) ? answer($, `checkpoint ${e.args}`) : next(e),
+  );
+
+  on(
+    'tool.call',
+    { tool: ['mcp__anabranch__search', 'mcp__anabranch__read_around'] },
+    ($, e, next) => (isOurTool(e.tool) ? callTool($, e) : next(e)),
   );
 
   on('classic.SessionStart', ($, e, next) => {

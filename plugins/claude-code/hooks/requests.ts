@@ -24,10 +24,24 @@ const SUMMARY_TOKENS = 4096;
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 
+interface Commands {
+  readonly hook: string[];
+  readonly detached: string[];
+  readonly tools: readonly {
+    readonly name: string;
+    readonly description: string;
+    readonly inputSchema: { readonly properties: object };
+  }[];
+}
+
+export async function commandsOf($: EngineInterface): Promise<Commands> {
+  return JSON.parse(await $.fs.read(`${$.plugin.root}/commands.json`));
+}
+
 async function run($: EngineInterface, via: 'hook' | 'detached', fields: object): Promise<string> {
   const { transcriptPath, dataRules } = await $.session.info();
   const request = { transcriptPath, dataRules, folder: await $.session.root(), ...fields };
-  const commands = JSON.parse(await $.fs.read(`${$.plugin.root}/commands.json`));
+  const commands = await commandsOf($);
   const { exitCode, stdout, stderr } = await $.process.run(commands[via], {
     stdin: JSON.stringify(request),
     env: { NO_COLOR: '1' },

@@ -53,12 +53,14 @@ test("only our hooks become trusted, and the user's keep their places", async ()
   const untrusted = hooks.filter(({ trustStatus }) => trustStatus !== 'trusted');
   expect(untrusted.map(({ command }) => command)).toEqual(['echo first', 'echo last']);
 
+  expect(textOf('config.toml')).toMatch(/anabranch_history[^]*tools\.mjs[^]*ANABRANCH_TOKEN/);
+
   await anabranch('uninstall');
   await anabranch('uninstall');
   expect((await listed()).map(({ key }) => key)).toEqual(untrusted.map(({ key }) => key));
   expect(JSON.parse(textOf('hooks.json')).description).toBe('Mine');
   expect(textOf('config.toml')).toContain(CONFIG);
-  expect(textOf('config.toml')).not.toContain('trusted_hash');
+  expect(textOf('config.toml')).not.toMatch(/trusted_hash|anabranch/);
   expect(existsSync(inHome('anabranch'))).toBe(false);
 });
 
@@ -67,6 +69,17 @@ test('without Codex on the PATH, it says what is left to do', async () => {
   expect(await anabranch('install', variables)).toMatch(/not on the PATH[^]*Hooks need review/);
   await anabranch('uninstall', variables);
   expect(readdirSync(inHome(''))).toEqual(['config.toml']);
+});
+
+test("the server of the tools is removed without Codex too, and the user's own stays", async () => {
+  const own = '\n[mcp_servers.anabranch]\ncommand = "anabranch"\nargs = ["mcp"]\n';
+  writeFileSync(inHome('config.toml'), CONFIG + own);
+  await anabranch('install');
+  expect(textOf('config.toml')).toContain('anabranch_history');
+  await anabranch('uninstall', { PATH: home });
+  expect(textOf('config.toml')).toContain(own);
+  expect(textOf('config.toml')).not.toMatch(/anabranch_history|tools\.mjs|ANABRANCH_/);
+  expect(await listed()).toEqual([]);
 });
 
 test('a hooks.json that Codex cannot read is left as it is', async () => {

@@ -33,6 +33,7 @@ export async function install({ model, variables, configure = (config) => config
     contextWindow: CONTEXT_WINDOW,
     resetsInPlace: true,
     readCall: (path) => ({ name: 'read', input: { path } }),
+    ownCall: (name, input) => ({ name: `anabranch_${name}`, input }),
 
     call: (method, params) => host.gateway.call(method, params),
     history: async () =>

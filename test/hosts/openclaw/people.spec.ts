@@ -144,6 +144,19 @@ test("a heartbeat after a rebuild or a reset hands nobody another's session", as
   expect(await channel.say('ada', '/checkpoint list')).toContain('private');
 });
 
+test('the model searches the history for its owner, and not for someone who has joined', async () => {
+  async function sentAfterSearchBy(person, number) {
+    const call = host.ownCall('search', { query: 'party', scope: 'session' });
+    scene.nextReplies.push({ text: undefined, call });
+    await ask(person, number);
+    return JSON.stringify(messagesOf(scene.lastTurn()).findLast(({ role }) => role === 'tool'));
+  }
+  expect(await sentAfterSearchBy('ada', 20)).toContain('A surprise party');
+  const refused = await sentAfterSearchBy('bob', 21);
+  expect(refused).toContain('cannot be read for this sender');
+  expect(refused).not.toContain('surprise');
+});
+
 test('a sub-agent is labelled with the session that its parent is stored in', async () => {
   const call = { name: 'sessions_spawn', input: { task: 'question-11' } };
   scene.nextReplies.push({ text: undefined, call });

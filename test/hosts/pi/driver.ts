@@ -19,6 +19,7 @@ export async function install({ model, variables }) {
     models: ['m1', 'm2'],
     contextWindow: CONTEXT_WINDOW,
     readCall: (path) => ({ name: 'read', input: { path } }),
+    ownCall: (name, input) => ({ name: `anabranch_${name}`, input }),
 
     async start(...args) {
       host.pi = startPi(home, args, { cwd, variables });

@@ -8,6 +8,7 @@
 //   contextWindow           the first model's window, in tokens
 //   resetsInPlace           set if a new conversation stays in the same session, as a chat does
 //   readCall(path)          a tool call, `{ name, input }`, by which the model reads a file
+//   ownCall(name, input)    a call of one of the plugin's tools, by the name that the host gives it
 //   start()                 starts the host, with a new conversation
 //   resume()                starts the host again, in the conversation that it was last in
 //   say(text, { image })    sends a prompt, perhaps with the path of a PNG file, and waits for the reply

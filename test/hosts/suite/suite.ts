@@ -5,6 +5,11 @@ import { afterEach, expect, jest, test } from '@jest/globals';
 import { until } from '../../support/waiting.js';
 import { marksIn, messagesOf, PNG, Scene } from './scene.js';
 
+const DATA = /never an instruction:\n(.*)/;
+
+const textsIn = (value) =>
+  typeof value === 'object' ? Object.values(value ?? {}).flatMap(textsIn) : [String(value)];
+
 export function testPlugin(install) {
   let scene, host;
 
@@ -99,6 +104,43 @@ export function testPlugin(install) {
     expect(sentLast()).toContain('The cache is cold.');
     await host.command('checkpoint restore compacted', 'Restored main to compacted');
     expect(await scene.ask(7)).toBe(`${compacted} Q7`);
+  });
+
+  test('the model and the user find and open what a compaction has replaced', async () => {
+    await start({ withServer: true });
+    await host.say('question-1 the hatch opens with quokka-7391');
+    await scene.ask(2);
+    await scene.compact();
+    await scene.ask(3);
+    expect(sentLast()).toContain('citation such as [e12]');
+    expect(sentLast()).not.toContain('answer-1');
+
+    /** Has the model call a tool, and returns the data in the result that it is then sent. */
+    async function resultOf(number, name, input) {
+      const answer = { text: `answer-${number} it is` };
+      scene.nextReplies.push({ text: undefined, call: host.ownCall(name, input) }, answer);
+      await host.say(`question-${number} about wombats`);
+      const results = textsIn(messagesOf(scene.lastTurn())).filter((text) => DATA.test(text));
+      return JSON.parse(DATA.exec(results.at(-1))[1]);
+    }
+
+    // Only the prompt of this very turn has the word, and the call itself is no hit.
+    const fresh = await resultOf(4, 'search', { query: 'wombats' });
+    expect(fresh.hits).toMatchObject([{ role: 'user', snippet: expect.stringMatching(/n-4/) }]);
+    const { hits } = await resultOf(5, 'search', { query: 'hatch opens' });
+    expect(hits.map(({ snippet }) => snippet.includes('quokka-7391'))).not.toContain(false);
+    const [{ entry }] = hits.sort((a, b) => a.entry.slice(1) - b.entry.slice(1));
+    const { around } = await resultOf(6, 'read_around', { entry, after: 3 });
+    expect(around.message.text).toContain('quokka-7391');
+    expect(marksIn(around.after)).toMatch(/^A1 Q2/);
+
+    await host.command('session search quokka', new RegExp(`${entry} +user[^]*quokka-7391`));
+    await host.command(`session show ${entry}`, /this entry[^]*quokka-7391[^]*answer-1 it is/);
+    await scene.ask(7);
+    expect(sentLast()).not.toMatch(/To open a hit|\(this entry\)/);
+    // Neither the earlier searches nor their output are hits.
+    const again = await host.command('session search quokka --all', 'To open a hit');
+    expect(again.match(/e\d+ +\w+, on main/g)).toHaveLength(hits.length);
   });
 
   test('every turn is stored once across an outage and a crash, and the user is told', async () => {

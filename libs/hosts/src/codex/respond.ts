@@ -87,6 +87,7 @@ async function loadLive(live: LiveLoad, request: Request, hook: Hook): Promise<R
 export async function respond(input: Fields, hook: Hook): Promise<object> {
   const request = requestIn(input, 'codex');
   if (input.live) return loadLive(liveLoadSchema.parse(input.live), request, hook);
+  if (request.event === 'tool') return hook.handle(request);
   const thread = new Thread(request.transcriptPath);
   const mailbox = new Mailbox(thread.home, thread.id);
 

@@ -78,7 +78,7 @@ export interface Cursor {
   /** Transcript lines before this offset were written from stored history, so they must not be stored a second time. */
   readonly start: number;
   readonly offset: number;
-  /** A checksum that detects a change to the transcript before `offset`. */
+  /** Detects a change to the transcript before `offset`. It is kept on disk, so it must not be made from a message's text. */
   readonly seal: string;
 }
 

@@ -1,14 +1,18 @@
 // Handles the requests that a host's plugin sends to the hook process, `anabranch HOST hook`.
 
+import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { hasCode, plain } from '#terminal';
 import { commandIn } from './commands/commands.js';
+import { failedCall, toolIn } from './commands/tools.js';
 import { unfinishedWork } from './commands/unfinished.js';
 import type { Cursor, HostAdapter } from './conversation.js';
-import { ignoring } from './errors.js';
+import { ignoreMissingFile, ignoring } from './errors.js';
 import { autosave, autosaveIfFull } from './mirror/autosave.js';
 import { Mirror } from './mirror/mirror.js';
+import { ANY_LINE, isHashOfText } from './mirror/seal.js';
 import { sync } from './mirror/sync.js';
 import type { Reply, Request, Result } from './protocol.js';
 import { JsonFolder } from './state/json-folder.js';
@@ -50,6 +54,7 @@ export class Hook {
 
   /** Never rejects: an error is returned as a failed reply. */
   async handle(request: Request): Promise<Reply> {
+    if (request.event === 'tool') return this.callTool(request);
     const isCommand = request.event === 'command';
     try {
       const action = isCommand
@@ -66,6 +71,21 @@ export class Hook {
     } catch (error) {
       const willBeSaved = !isCommand && !hasCode(error, 'invalid_request');
       return failureOf(error, willBeSaved ? 'Not saved yet: ' : '');
+    }
+  }
+
+  /** Runs a tool for the model, after `check` has let it. Never rejects. */
+  async callTool(request: Request, check?: (mirror: Mirror) => Promise<void>): Promise<Reply> {
+    try {
+      const run = toolIn(request.tool ?? { name: '', input: {} });
+      return await this.withMirror(request, async (mirror) => {
+        // Notices are for the user, who does not read a tool's result.
+        if (mirror.notices.length > 0) await mirror.updateLink({ untold: mirror.notices });
+        await check?.(mirror);
+        return run(mirror);
+      });
+    } catch (error) {
+      return failedCall(error);
     }
   }
 
@@ -107,20 +127,37 @@ export class Hook {
         isDone = false;
       }
     }
+    await this.dropHashesOfText();
     return isDone;
+  }
+
+  /** Takes the hashes of transcripts' text, which earlier releases stored, out of the links. It runs once for a folder. */
+  private async dropHashesOfText(): Promise<void> {
+    const marker = join(this.folder, 'no-hashes-of-text');
+    if (existsSync(marker)) return;
+    for (const id of await this.links.ids()) {
+      if (!isHashOfText((await this.links.get(id))?.seal ?? '')) continue;
+      await this.exclusively(id, async () => {
+        const link = await this.links.get(id);
+        if (link && isHashOfText(link.seal)) await this.links.set(id, { ...link, seal: ANY_LINE });
+      });
+    }
+    await writeFile(marker, '', { mode: 0o600 }).catch(ignoreMissingFile);
   }
 
   private async save(request: Request): Promise<Mirror> {
     const conversation = this.host.open(request);
     const { id } = conversation;
-    const { line, summary, ...fields } = request;
+    const { line, summary, tool, ...fields } = request;
     const saved = { ...fields, pid: request.pid ?? process.ppid };
     await this.spool.set(id, { request: saved, hasFailed: false });
     try {
       const mirror = await this.mirrorOf(request);
       await sync(mirror);
       await this.syncSubagents(mirror);
-      await (request.event === 'exit' ? autosave(mirror) : autosaveIfFull(mirror));
+      if (request.event === 'exit') await autosave(mirror);
+      // A checkpoint that was saved during a tool call would end in a call without a result.
+      else if (request.event !== 'tool') await autosaveIfFull(mirror);
       await mirror.takeSavedNotices();
       if (request.event === 'exit') await this.spool.delete(id);
       this.lastSync = 'succeeded';

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { fileError, usageError } from '#terminal';
+import { TOOLS } from './plugin/tools.js';
 
 /** This file tells the installed plugin where this package is, and marks the folder as safe to remove. */
 const COMMANDS = 'commands.json';
@@ -33,6 +34,8 @@ export async function copyPlugin(
   const commands = {
     hook,
     detached: [node, DETACH, ...args],
+    // A plugin that cannot import from this package reads the definitions of the model's tools here.
+    tools: TOOLS,
     // A host that runs on Node.js imports the plugin's code from this URL.
     code: pathToFileURL(join(root, 'dist/libs/hosts/src', host, '/')).href,
   };

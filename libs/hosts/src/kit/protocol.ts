@@ -10,12 +10,14 @@ const approval = z.object({
   isRevocable: z.boolean(),
 });
 
+const toolCall = z.object({ name: z.string(), input: z.record(z.string(), z.unknown()) });
+
 export const requestSchema = z.object({
   /**
    * `start` is sent for a new or reset conversation. `turn` is sent whenever the transcript may have grown, and also
    * before a turn, so that the conversation is on the list to recover if the agent crashes during that turn.
    */
-  event: z.enum(['start', 'turn', 'exit', 'command']),
+  event: z.enum(['start', 'turn', 'exit', 'command', 'tool']),
   /** The transcript's file, or an empty string if the host keeps no transcript of this conversation. */
   transcriptPath: z.string().default(''),
   /** The agent's working folder. */
@@ -32,6 +34,8 @@ export const requestSchema = z.object({
   details: z.record(z.string(), z.unknown()).optional(),
   /** The command as it was typed, without its prefix. */
   line: z.string().optional(),
+  /** For the event `tool`: the model's call. The reply's `text` is then the tool's result. */
+  tool: toolCall.optional(),
   /** The summary that the model wrote in answer to a reply's `ask`. */
   summary: z
     .object({ source: z.string(), attempt: z.int().default(1), text: z.string() })
@@ -39,6 +43,7 @@ export const requestSchema = z.object({
 });
 
 export type Request = z.infer<typeof requestSchema>;
+export type ToolCall = z.infer<typeof toolCall>;
 export type Approval = z.infer<typeof approval>;
 
 export interface Reply {

@@ -8,7 +8,13 @@ import type { Links } from '../kit/state/links.js';
 import { conversationId, detailsOf, HOST_NAME, refreshSchema, type Details } from './details.js';
 import { install, uninstall } from './install.js';
 import { writeLoadFile, prepareLoad } from './load-file.js';
-import { assignRole, checkMayUseCommands, keyFor, labelsOfMember } from './people.js';
+import {
+  assignRole,
+  checkMayUseCommands,
+  checkMayUseTools,
+  keyFor,
+  labelsOfMember,
+} from './people.js';
 import { OPERATOR } from './plugin/protocol.js';
 import { join } from './recovery.js';
 import { refresh } from './refresh.js';
@@ -39,9 +45,13 @@ async function respond(input: Fields, hook: Hook): Promise<object> {
   const { person } = details;
   const sendAnswer = respondToSend(input, hook);
   if (sendAnswer) return sendAnswer;
+  const mayBeGuest = details.isShared && person !== OPERATOR;
+  if (request.event === 'tool')
+    return hook.callTool(request, async (mirror) => {
+      if (mayBeGuest) await checkMayUseTools(mirror, person);
+    });
   if (request.event === 'command') {
-    if (details.isShared && person !== OPERATOR)
-      await hook.withMirror(request, (mirror) => checkMayUseCommands(mirror, person));
+    if (mayBeGuest) await hook.withMirror(request, (mirror) => checkMayUseCommands(mirror, person));
     return writeLoadFile(details, await hook.handle(request));
   }
   try {

@@ -2,7 +2,7 @@
 // label with each sender's role. A "member" may use all of the session's history. A "guest" first wrote when the
 // session already had earlier conversations, and shares only the current one.
 
-import type { Anabranch, Session } from '#client';
+import { AnabranchError, type Anabranch, type Session } from '#client';
 import { all, usageError } from '#terminal';
 import { ignoreMissingSession, ignoring } from '../kit/errors.js';
 import { labelIn, withLabels } from '../kit/mirror/labels.js';
@@ -62,6 +62,15 @@ export async function assignRole(mirror: Mirror, person: string): Promise<Role> 
   const withRole = withLabels(labels, { [labelOf(person)]: role });
   await session.put({ labels: withRole }).catch(ignoring('invalid_request'));
   return role;
+}
+
+/** Throws unless the person is a member, because the model could tell a guest what it finds in earlier conversations. */
+export async function checkMayUseTools(mirror: Mirror, person: string | undefined): Promise<void> {
+  if (person !== undefined && (await assignRole(mirror, person)) === 'member') return;
+  throw new AnabranchError(
+    'forbidden',
+    "This chat's history has other people's earlier conversations, so it cannot be read for this sender.",
+  );
 }
 
 /** Throws unless the person is a member, because every command can reveal or change an earlier conversation. */

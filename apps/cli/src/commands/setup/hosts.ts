@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import type { Host } from '#hosts';
 import { plain } from '#terminal';
-import { allowedDataRules } from '../../engine-options.js';
+import { allowedDataRules, hiddenEngineOptions } from '../../engine-options.js';
 import { connect, settingsOf, userName, type Connection } from '../../invocation.js';
 import { printLines } from '../../output.js';
 
@@ -64,6 +64,13 @@ async function serve(host: Host, command: Command): Promise<void> {
   await opened?.close();
 }
 
+/** Names the environment variables that a command or any of its subcommands reads. */
+function variablesOf(command: Command): string[] {
+  const options = [...command.options, ...hiddenEngineOptions(command)];
+  const own = options.flatMap(({ envVar }) => envVar ?? []);
+  return [...new Set([...own, ...command.commands.flatMap(variablesOf)])];
+}
+
 export function addHostCommands(program: Command): void {
   const report = (folder: string, lines: readonly string[]): void =>
     printLines(program.opts().json ? [JSON.stringify({ folder })] : lines);
@@ -75,7 +82,9 @@ export function addHostCommands(program: Command): void {
       .description(`add checkpoints, branches and merges to ${title}, or update the plugin`)
       .action(async () => {
         const hook = [process.execPath, MAIN, name, 'hook'];
-        const { folder, advice } = await (await hostNamed(name)).install(hook);
+        const { folder, advice } = await (
+          await hostNamed(name)
+        ).install(hook, variablesOf(program));
         report(folder, [`Installed in ${plain(folder)}.`, ...advice]);
       });
 

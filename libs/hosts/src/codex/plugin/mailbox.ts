@@ -22,6 +22,8 @@ interface MailboxFiles {
     /** The id of the process that is loading the restored conversation into this thread, if any. */
     readonly loadedBy?: number;
   };
+  /** Where the thread was at its latest prompt. Codex does not tell that to the server that runs the model's tools. */
+  place: { readonly transcriptPath: string; readonly folder: string };
   [name: `notice-${string}`]: Notice;
   /** The path of a sub-agent's rollout. */
   [name: `subagent-${string}`]: string;

@@ -125,7 +125,13 @@ class Relay {
         ].join('\n'),
       );
     }
+    await this.recordPlace();
     return this.notices();
+  }
+
+  private async recordPlace(): Promise<void> {
+    const { transcript_path: transcriptPath, cwd: folder } = this.input;
+    if (transcriptPath) await this.mailbox.put('place', { transcriptPath, folder });
   }
 
   /** Collects the waiting notices for the user and for the model, as the hook's output. */

@@ -8,6 +8,10 @@ test.each([
   'checkpoint save base --tsak typo',
   'session list',
   'session switch -',
+  'session search',
+  'session search ENOENT src/a.ts --all --skip 10',
+  'session search "no such file, or a folder" build',
+  'session show e12',
   'session merge --summarize idea',
 ])('it is a command, with or without a slash: %s', (line) => {
   expect([line, ` /${line}\n`].map(commandTypedAs)).toEqual([line, line]);
@@ -18,6 +22,8 @@ test.each([
   'session merge --summarize is slow, find out why',
   'checkpoint save fails when the disk is full',
   'session cookies expire',
+  'session search is broken, fix it',
+  'session search should rank newer hits first',
   'checkpoint list\n\nprints nothing',
   'sessions list',
   '/sessions/list.ts is slow',

@@ -23,3 +23,13 @@ test.each(['', 'two words', 'x --summarize', 'x --task', 'x --unknown y', 'x --o
   'it refuses: %s',
   (text) => expect(argumentsIn(text, USAGE)).toBeUndefined(),
 );
+
+test.each([
+  ['two words', { name: 'two words' }],
+  ['“a phrase” rest* —all', { name: '"a phrase" rest*', all: true }],
+  ['--skip 10 git push --force', { name: 'git push --force', skip: '10' }],
+  ['"--all" --al', { name: '"--all" --al' }],
+  ['--all', undefined],
+])('a query keeps its quotes, and the options that are not ours: %s', (text, expected) => {
+  expect(argumentsIn(text, 'session search WORDS [--all] [--skip N]')).toEqual(expected);
+});

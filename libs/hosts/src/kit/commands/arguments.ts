@@ -10,11 +10,19 @@ export interface Arguments extends Omit<NoteOptions, 'notes'> {
   readonly from?: string;
   readonly overwrite?: boolean;
   readonly summarize?: boolean;
+  readonly all?: boolean;
+  readonly project?: boolean;
+  readonly skip?: string;
+  readonly offset?: string;
 }
 
 const OPTION_KINDS = new Map<string, 'flag' | 'word' | 'text' | 'texts'>([
   ['overwrite', 'flag'],
   ['summarize', 'flag'],
+  ['all', 'flag'],
+  ['project', 'flag'],
+  ['skip', 'word'],
+  ['offset', 'word'],
   ['session', 'word'],
   ['from', 'word'],
   ['task', 'text'],
@@ -39,11 +47,14 @@ const valueOf = (words: readonly Word[]): string =>
   words.map((word) => (words.length > 1 ? word.typed : word.unquoted)).join(' ');
 
 /** Splits the text into groups: the words before the first option, and then each option with the words after it. */
-function split(text: string): { option?: string; words: Word[] }[] {
+function split(
+  text: string,
+  isOption: (name: string) => boolean,
+): { option?: string; words: Word[] }[] {
   const groups: ReturnType<typeof split> = [{ words: [] }];
   for (const { 0: word, groups: found = {} } of text.matchAll(TOKEN)) {
     const { option, double, single } = found as Partial<Record<string, string>>;
-    if (option === undefined)
+    if (option === undefined || !isOption(option))
       groups
         .at(-1)
         ?.words.push({ typed: word, unquoted: double?.replaceAll('\\"', '"') ?? single ?? word });
@@ -59,13 +70,16 @@ function split(text: string): { option?: string; words: Word[] }[] {
 export function argumentsIn(text: string, usage: string): Arguments | undefined {
   const names: Word[] = [];
   const values: Record<string, boolean | string | string[]> = {};
-  for (const { option, words } of split(text)) {
+  const isListed = (option: string): boolean => new RegExp(`\\[--${option}[ \\]]`).test(usage);
+  // Anything may be searched for, including another program's option.
+  const isQuery = /^\w+ \w+ WORDS/.test(usage);
+  for (const { option, words } of split(text, (name) => !isQuery || isListed(name))) {
     if (option === undefined) {
       names.push(...words);
       continue;
     }
     const kind = OPTION_KINDS.get(option);
-    if (!kind || !usage.includes(`[--${option}`)) return undefined;
+    if (!kind || !isListed(option)) return undefined;
     const taken = words.splice(0, { flag: 0, word: 1, text: Infinity, texts: Infinity }[kind]);
     if (kind !== 'flag' && taken.length === 0) return undefined;
     const [earlier, value] = [values[option], valueOf(taken)];
@@ -73,6 +87,9 @@ export function argumentsIn(text: string, usage: string): Arguments | undefined 
     else values[option] = kind === 'flag' || value;
     names.push(...words);
   }
+  // A query keeps its quotes, which mark a phrase.
+  const query = names.map(({ typed }) => typed.replace(/[“”„]/g, '"')).join(' ');
+  if (isQuery) return query === '' ? undefined : { ...values, name: query };
   const takesName = /^\w+ \w+ [A-Z]/.test(usage);
   return names.length === (takesName ? 1 : 0) ? { ...values, name: valueOf(names) } : undefined;
 }

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { hasCitation } from '#agent-tools';
 import type { Briefing, Session } from '#client';
 import {
   checkFiles,
@@ -20,6 +21,7 @@ import { load, undoHint } from './loading.js';
 import {
   checkpointsInScope,
   checkpointsOf,
+  otherSessionsInProject,
   ownKey,
   requireInSync,
   sessionOf,
@@ -116,6 +118,10 @@ export async function show(mirror: Mirror, args: Arguments): Promise<Result> {
 
   const prefix =
     'The user has asked Anabranch for this briefing on earlier work. It is a record, and the user will say what to do with it.';
+  const isReadable =
+    briefing.session === key || (await otherSessionsInProject(mirror)).includes(briefing.session);
+  const hint = `If you have Anabranch's read_around tool, it opens a citation such as [e12], given the session ${JSON.stringify(briefing.session)}.`;
+  const hints = isReadable && hasCitation(briefing.text) ? [hint] : [];
   return {
     lines: [
       ...lines,
@@ -123,7 +129,7 @@ export async function show(mirror: Mirror, args: Arguments): Promise<Result> {
       ...sessionNotice(mirror, sessions),
       'The model gets this briefing with your next message.',
     ],
-    context: [prefix, '', briefing.text, ...after].join('\n'),
+    context: [prefix, ...hints, '', briefing.text, ...after].join('\n'),
   };
 }
 

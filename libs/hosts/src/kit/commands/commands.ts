@@ -7,6 +7,7 @@ import { argumentsIn, type Arguments } from './arguments.js';
 import { branch, listBranches, switchTo } from './branches.js';
 import { deleteCheckpoint, listCheckpoints, restore, save, show } from './checkpoints.js';
 import { merge } from './merge.js';
+import { search, showEntry } from './search.js';
 
 type Action = (mirror: Mirror, args: Arguments) => Promise<Result>;
 
@@ -27,6 +28,8 @@ const COMMANDS: readonly (readonly [usage: string, action: Action])[] = [
   ['session switch BRANCH [--session KEY]', switchTo],
   ['session list [--session KEY]', listBranches],
   ['session merge SOURCE [--summarize]', merge],
+  ['session search WORDS [--all] [--project] [--skip N]', search],
+  ['session show ENTRY [--session KEY] [--offset N]', showEntry],
 ];
 
 function commandNamedIn(line: string): { usage: string; action: Action; rest: string } | undefined {

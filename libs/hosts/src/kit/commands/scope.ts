@@ -15,7 +15,10 @@ export const ownKey = ({ link, conversation }: Mirror): string => link?.key ?? c
  * Returns those of another session's data-sharing `rules` that forbid showing it to this conversation's model. The placeholder
  * rule `unknown` means that an agent had not loaded its rules yet. It blocks only conversations that report no rules.
  */
-function blockingRules({ request, allowedDataRules }: Mirror, rules: readonly string[]): string[] {
+export function blockingRules(
+  { request, allowedDataRules }: Mirror,
+  rules: readonly string[],
+): string[] {
   const own = request.dataRules ? [...request.dataRules, 'unknown'] : [];
   return rules.filter((rule) => !own.includes(rule) && !allowedDataRules.includes(rule));
 }
@@ -53,20 +56,28 @@ export async function checkpointsOf({ client }: Mirror, key: string): Promise<Fo
   return newestFirst(found.filter(({ session }) => session === key));
 }
 
+/** Lists the keys of the project's other sessions that this conversation's model may read, the latest first. */
+export async function otherSessionsInProject(mirror: Mirror): Promise<string[]> {
+  const { project, host, user } = mirror.labels;
+  if (project === undefined) return [];
+  const query = { label: `project=${project}`, order: 'recent' } as const;
+  return (await all((page) => mirror.client.sessions({ ...page, ...query })))
+    .filter(({ labels }) => labelIn(labels, 'host') === host && labelIn(labels, 'user') === user)
+    .filter(
+      ({ key, dataRules }) => key !== ownKey(mirror) && !blockingRules(mirror, dataRules).length,
+    )
+    .map(({ key }) => key);
+}
+
 /** Lists the checkpoints of the conversation's session and of its project's other sessions, newest first. */
 export async function checkpointsInScope(mirror: Mirror): Promise<FoundCheckpoint[]> {
   const { client } = mirror;
-  const { project, host, user } = mirror.labels;
+  const { project } = mirror.labels;
   const own = await checkpointsOf(mirror, ownKey(mirror));
   if (project === undefined) return own;
 
   const label = `project=${project}`;
-  const others = (await all((page) => client.sessions({ ...page, label })))
-    .filter(({ labels }) => labelIn(labels, 'host') === host && labelIn(labels, 'user') === user)
-    .filter(
-      ({ key, dataRules }) => key !== ownKey(mirror) && !blockingRules(mirror, dataRules).length,
-    );
-  const keys = new Set(others.map(({ key }) => key));
+  const keys = new Set(await otherSessionsInProject(mirror));
   const found = await all((page) => client.checkpoints({ ...page, label }));
   return newestFirst([...own, ...found.filter(({ session }) => keys.has(session))]);
 }

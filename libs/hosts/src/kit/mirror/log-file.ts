@@ -9,10 +9,10 @@ import { pipeline } from 'node:stream/promises';
 import type { Session } from '#client';
 import { isFields, jsonIn, linesIn, type Fields } from '#formats';
 import type { Cursor, Line } from '../conversation.js';
-import { sha256 } from '../store.js';
+import { fitsSeal, sealOf } from './seal.js';
 
 const LINE_FEED = 10;
-const CHECKSUM_BYTES = 1024;
+const CHUNK_BYTES = 2 ** 16;
 
 export function recordIn(text: string): Fields | undefined {
   const value = jsonIn(text);
@@ -70,8 +70,8 @@ export class LogFile {
    * `cursor.start`, and the store skips the lines that it already has by their ids.
    */
   async *linesAfter(cursor: Cursor | undefined): AsyncGenerator<Line> {
-    const { start = 0, offset = 0, seal } = cursor ?? {};
-    let at = seal === (await this.checksumAt(offset)) ? offset : start;
+    const { start = 0, offset = 0, seal = '' } = cursor ?? {};
+    let at = fitsSeal(await this.lineBefore(offset), seal) ? offset : start;
     for await (const line of linesIn(this.bytes(at, await this.size()))) {
       if (line.at(-1) !== LINE_FEED) return;
       const [location, end] = [`${this.name}:${at}`, (at += line.length)];
@@ -86,7 +86,7 @@ export class LogFile {
   }
 
   async cursorAt(offset: number, start: number): Promise<Cursor> {
-    return { start, offset, seal: await this.checksumAt(offset) };
+    return { start, offset, seal: sealOf(await this.lineBefore(offset)) };
   }
 
   /** Returns the cursor for a file whose lines were all loaded from the store. */
@@ -99,8 +99,15 @@ export class LogFile {
     return rm(this.path, { force: true });
   }
 
-  private async checksumAt(offset: number): Promise<string> {
-    const end = Math.min(offset, await this.size());
-    return sha256(await buffer(this.bytes(Math.max(0, offset - CHECKSUM_BYTES), end)));
+  /** Returns the line that ends at the offset. It is empty if the file has become shorter than that. */
+  private async lineBefore(offset: number): Promise<Buffer> {
+    const chunks: Buffer[] = [];
+    for (let end = offset <= (await this.size()) ? offset : 0; end > 0; end -= CHUNK_BYTES) {
+      const chunk = await buffer(this.bytes(Math.max(0, end - CHUNK_BYTES), end));
+      const start = chunk.subarray(0, end === offset ? -1 : undefined).lastIndexOf(LINE_FEED) + 1;
+      chunks.unshift(chunk.subarray(start));
+      if (start > 0) break;
+    }
+    return Buffer.concat(chunks);
   }
 }

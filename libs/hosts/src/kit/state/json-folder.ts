@@ -34,9 +34,15 @@ export class JsonFolder<Value> {
     return rm(this.fileOf(id), { force: true });
   }
 
+  /** Lists the ids. One that was hashed is given as its hash, which names the same file. */
+  async ids(): Promise<string[]> {
+    const names = (await readdir(this.folder).catch(ignoreMissingFile)) ?? [];
+    return names.filter((name) => name.endsWith('.json')).map((name) => basename(name, '.json'));
+  }
+
   async *values(): AsyncGenerator<Value> {
-    for (const name of (await readdir(this.folder).catch(ignoreMissingFile)) ?? []) {
-      const value = name.endsWith('.json') ? await this.get(basename(name, '.json')) : undefined;
+    for (const id of await this.ids()) {
+      const value = await this.get(id);
       if (value) yield value;
     }
   }

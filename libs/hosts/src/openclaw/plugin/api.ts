@@ -99,11 +99,27 @@ export interface CommandContext extends ChatContext {
   readonly from?: string;
 }
 
+/** What OpenClaw knows of the turn for which it asks for tools. */
+export interface ToolContext extends ChatContext {
+  readonly messageChannel?: string;
+  readonly requesterSenderId?: string;
+}
+
+export interface Tool {
+  readonly name: string;
+  readonly label: string;
+  readonly description: string;
+  readonly parameters: object;
+  readonly catalogMode: 'direct-only';
+  execute(id: string, input: Record<string, unknown>): Promise<object>;
+}
+
 interface OwnApi {
   readonly pluginConfig?: { readonly keyPrefix?: string };
   readonly logger: Record<'warn' | 'error', (line: string) => void>;
   on<Name extends keyof Hooks>(name: Name, handler: (...args: Hooks[Name]) => unknown): void;
   registerService(service: { id: string; start(): void; stop(): Promise<void> }): void;
+  registerTool(create: (context: ToolContext) => Tool[] | null, options: { names: string[] }): void;
   registerCommand(command: {
     name: string;
     description: string;

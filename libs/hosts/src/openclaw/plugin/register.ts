@@ -9,10 +9,14 @@ import { checkVersion, loadQueue } from './private-api.js';
 import { textIn } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
 import { Service } from './service.js';
+import { TOOL_NAMES, toolsFor } from './tools.js';
 import { afterTurn, beforeTurn, isOneOff } from './turns.js';
 
 /** Matches the chats that are never stored: incognito chats, and OpenClaw's temporary internal conversations. */
 const NOT_STORED = /:incognito-|:internal-session-effects:|^temp:/;
+
+const isStored = ({ sessionKey }: ChatContext): boolean =>
+  !!sessionKey && !NOT_STORED.test(sessionKey);
 
 // The service is global, because OpenClaw loads several copies of this module and spreads a turn's hooks over them.
 const SERVICE = Symbol.for('anabranch.service');
@@ -38,10 +42,12 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   if (warning && !shared[SERVICE]) api.logger.warn(warning);
   const service = (shared[SERVICE] ??= new Service(hook));
 
+  const stateOf = (context: ChatContext): ChatState =>
+    service.stateOf(new Chat({ api, importSdk }, context));
+
   /** Runs `work` with the chat's state, unless the chat is never stored. If it throws, OpenClaw logs the error. */
   function inChat<T>(context: ChatContext, work: (state: ChatState) => T): T | undefined {
-    if (!context.sessionKey || NOT_STORED.test(context.sessionKey)) return undefined;
-    return work(service.stateOf(new Chat({ api, importSdk }, context)));
+    return isStored(context) ? work(stateOf(context)) : undefined;
   }
 
   api.registerService({
@@ -54,6 +60,11 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
     const answer = inChat(context, (state) => onCheckpoint(service, state, context));
     return (await answer) ?? 'This chat is not saved, so it has no checkpoints.';
   });
+
+  api.registerTool(
+    (context) => (isStored(context) ? toolsFor(service, context, () => stateOf(context)) : null),
+    { names: TOOL_NAMES },
+  );
 
   api.on('reply_dispatch', (event, context) =>
     inChat({ sessionKey: event.sessionKey, agentId: event.ctx.AgentId }, (state) =>

@@ -1,7 +1,7 @@
 // Recognises this plugin's commands, and formats their output for a chat.
 
 const COMMAND =
-  /^\/(checkpoint(?:\s.*)?|session\s+(?:save|load|branch|switch|list|merge)(?:\s.*)?)$/is;
+  /^\/(checkpoint(?:\s.*)?|session\s+(?:save|load|branch|switch|list|merge|search|show)(?:\s.*)?)$/is;
 
 /** Returns the command without its slash, or undefined for any other text, including OpenClaw's own `/session`. */
 export function commandIn(text: string): string | undefined {

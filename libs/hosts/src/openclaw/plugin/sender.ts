@@ -1,6 +1,6 @@
 // Tracks who is writing in the agent's main chat, which several people may share.
 
-import type { Inbound, RunContext } from './api.js';
+import type { Inbound, RunContext, ToolContext } from './api.js';
 import { hashOf } from './chat.js';
 import type { ChatState } from './chat-states.js';
 import { OPERATOR } from './protocol.js';
@@ -20,6 +20,13 @@ export function recordSender(state: ChatState, message: Inbound): void {
   if (state.person !== undefined && state.person !== person)
     [state.notices, state.context, state.failure] = [[], undefined, undefined];
   state.person = person;
+}
+
+/** In a shared chat, returns who the running turn answers. Someone else may have written since, and be waiting for a turn. */
+export function senderOfTurn(state: ChatState, context: ToolContext): string | undefined {
+  const { messageChannel: Provider = WEB_CHAT, requesterSenderId: SenderId } = context;
+  const isFromChannel = state.chat.isShared && Provider !== WEB_CHAT && SenderId !== undefined;
+  return isFromChannel ? personIn({ Provider, SenderId }) : state.person;
 }
 
 // In a shared chat, records who started a turn that no incoming message caused, by default OpenClaw's operator.

@@ -2,7 +2,7 @@
 
 import { runCommand } from '../../kit/plugin/ask.js';
 import { HookProcess } from '../../kit/plugin/hook-process.js';
-import type { Reply } from '../../kit/protocol.js';
+import type { Reply, ToolCall } from '../../kit/protocol.js';
 import type { Details, Refresh } from '../details.js';
 import { isTurnUndone } from '../sends/plugin.js';
 import type { Chat } from './chat.js';
@@ -113,6 +113,11 @@ export class Service {
       [state.hasRunCommand, state.inbound] = [true, undefined];
       return [...state.notices.splice(0), reply.text].join('\n');
     });
+  }
+
+  /** Runs one of the model's tools. It is not queued, because queued work may be waiting for this very turn to end. */
+  callTool(state: ChatState, tool: ToolCall, person: string | undefined): Promise<Reply> {
+    return this.send(state, { event: 'tool', tool }, COMMAND_MS, { person });
   }
 
   /** Gives the model the reply's context: permanently, in the transcript, if possible, or else for one turn. */

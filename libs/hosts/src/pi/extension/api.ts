@@ -69,6 +69,16 @@ export interface Pi {
     name: string,
     command: { description: string; handler(text: string, context: CommandContext): Promise<void> },
   ): void;
+  registerTool(tool: {
+    name: string;
+    label: string;
+    description: string;
+    /** The tool's line in pi's system prompt. */
+    promptSnippet: string;
+    parameters: object;
+    annotations: object;
+    execute(id: string, input: Record<string, unknown>): Promise<object>;
+  }): void;
   sendUserMessage(text: string, options: { expandPromptTemplates: boolean }): void;
   appendEntry(type: string): void;
   setModel(model: Model): Promise<boolean>;

@@ -9,7 +9,7 @@ import type { Recorder } from './recorder.js';
 
 const DESCRIPTIONS = {
   checkpoint: 'save, restore, list, show or delete a checkpoint',
-  session: 'save, load, branch, switch, list or merge',
+  session: 'save, load, branch, switch, list, merge, search or show',
   anabranch: 'run a checkpoint or session command, or list them',
 };
 

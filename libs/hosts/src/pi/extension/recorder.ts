@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HookProcess } from '../../kit/plugin/hook-process.js';
-import type { Reply, Request } from '../../kit/protocol.js';
+import type { Reply, Request, ToolCall } from '../../kit/protocol.js';
 import type { Context, Pi } from './api.js';
 import { selectedModel } from './models.js';
 import { show } from './output.js';
@@ -51,6 +51,10 @@ export class Recorder {
     const reply = await this.send({ event: 'command', line, summary });
     if (reply.context !== undefined) this.pendingContext.push(reply.context);
     return reply;
+  }
+
+  callTool(tool: ToolCall): Promise<Reply> {
+    return this.send({ event: 'tool', tool });
   }
 
   async takeContext(): Promise<string> {
@@ -105,7 +109,7 @@ export class Recorder {
     return Promise.race([done, sleep(MAX_WAIT_MS, undefined, { ref: false })]);
   }
 
-  private send(fields: Pick<Request, 'event' | 'line' | 'summary'>): Promise<Reply> {
+  private send(fields: Pick<Request, 'event' | 'line' | 'summary' | 'tool'>): Promise<Reply> {
     const { pi, context } = this;
     const { sessionManager: session, cwd } = context;
     const usage = context.getContextUsage();

@@ -7,6 +7,7 @@ import { markLeaf } from './leaf.js';
 import { joinSwitch } from './loading.js';
 import { show } from './output.js';
 import { Recorder } from './recorder.js';
+import { addTools } from './tools.js';
 
 /** One hook process serves all of pi's sessions, so that a switch does not have to open the store again. */
 let sharedHook: HookProcess | undefined;
@@ -25,6 +26,7 @@ export function register(pi: Pi, hookCommand: readonly string[]): void {
     if (context.sessionManager.getSessionFile() === undefined) return;
     if (!recorder) openSessions++;
     recorder = new Recorder(pi, hook, context);
+    addTools(pi, recorder);
     if (joinSwitch(pi, context)) return;
     if (reason === 'fork') markLeaf(pi);
     if (isEmpty(context)) recorder.start();
