@@ -4,8 +4,10 @@ import { estimateText } from '#formats';
 import { lastMessages, maskedOutput, startWithin, wholeText } from './baselines.js';
 import { factsIn } from './facts.js';
 import { inventedIn, namesNeededIn } from './names.js';
+import { recallAfterSearch } from './search.js';
 import { before, cutAt } from './transcript.js';
 import { Passage } from './words.js';
+import { NO_MODEL } from './writers.js';
 
 export const WHOLE = 'whole transcript';
 export const LAST_MESSAGES = 'last messages';
@@ -89,7 +91,7 @@ function scored({ text, isSummary, ...about }, facts, source, tokensBefore) {
 }
 
 /** Measures each point of each case. `write(ends)` returns the summaries, keyed by their row names in the report. */
-export async function* measuredPoints(transcript, { cases, cuts, maxTokens, write }) {
+export async function* measuredPoints(transcript, { cases, cuts, maxTokens, write, store }) {
   let namesNeededAfter;
   for (const name of cases) {
     for (const point of CASES[name].points(transcript, cuts)) {
@@ -107,7 +109,8 @@ export async function* measuredPoints(transcript, { cases, cuts, maxTokens, writ
         [WHOLE]: { counts: { ...all, invented: 0, written: 1, unwritten: 0 } },
         ...mapped(texts, (text) => scored(text, facts, source, tokens)),
       };
-      yield { case: name, end, rows };
+      const search = await recallAfterSearch(store, source, facts, texts[NO_MODEL].text);
+      yield { case: name, end, rows, search };
     }
   }
 }

@@ -96,7 +96,8 @@ export async function* branchesIn({ app, client }, paths, range = {}) {
           await client.session(key).import(() => [bytes], { run });
           await client.session(key).fork(TARGET, { from: 'e0' });
           const branch = await branchOf(app, key);
-          if (branch.material.threads.length > 0) yield { name, patch, ...branch };
+          if (branch.material.threads.length > 0)
+            yield { name, patch, store: { client, key }, ...branch };
         }
       } catch (error) {
         if (found && error.facts?.notATranscript) continue;

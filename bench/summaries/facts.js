@@ -132,7 +132,7 @@ export function changedPaths({ patch, calls }) {
 }
 
 /** Returns the last totals that a test runner printed. */
-function testResultOf({ command, output }) {
+export function testResultOf({ command, output }) {
   if (!command || !RUNS_TESTS.test(withoutBodies(command))) return undefined;
   const text = plain(output);
   const [, ran, verdict] =

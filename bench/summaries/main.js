@@ -9,7 +9,7 @@ import { wholeText } from './baselines.js';
 import { CASES, LAST_MESSAGES, measuredPoints } from './cases.js';
 import { branchesIn, withEngine } from './engine.js';
 import { questionsAbout } from './questions.js';
-import { effortOf, printReport, scoresOf, totalsOf } from './tables.js';
+import { effortOf, printReport, scoresOf, searchTotalsOf, totalsOf } from './tables.js';
 import { transcriptOf } from './transcript.js';
 import { answered } from './use.js';
 import { verdictsKept } from './verdicts.js';
@@ -135,7 +135,8 @@ async function measured(branch) {
   const transcript = transcriptOf(branch, labelled);
   const write = writerOf(branch.material, writer, maxTokens);
   const points = [];
-  for await (const point of measuredPoints(transcript, { cases, cuts, maxTokens, write })) {
+  const method = { cases, cuts, maxTokens, write, store: branch.store };
+  for await (const point of measuredPoints(transcript, method)) {
     const place = point.end === Infinity ? point.case : `${point.case} before e${point.end}`;
     for (const [row, result] of Object.entries(point.rows)) {
       if (result.isOurs) tell(`${basename(branch.name)}, ${place}, ${row}`, result);
@@ -163,6 +164,9 @@ function reportOf(branches, verdicts) {
     totals: totals(branches),
     large: { above: options.large, transcripts: above.length, totals: totals(above) },
     cases: others(branches),
+    search: Object.fromEntries(
+      cases.map((name) => [name, searchTotalsOf(pointsOf(branches, name))]),
+    ),
     model: writer && { name: rowOf(writer), ...effortOf(branches.flatMap(({ points }) => points)) },
     use: options.use && scoresOf(branches.flatMap(({ answers }) => answers)),
     verdicts: verdicts && { branches: verdicts.branches, kept: verdicts.kept },

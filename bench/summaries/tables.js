@@ -2,6 +2,7 @@
 
 import { CASES, WHOLE } from './cases.js';
 import { TOPICS } from './questions.js';
+import { WAYS } from './search.js';
 
 const KINDS = {
   requests: 'Requests',
@@ -36,6 +37,15 @@ export function totalsOf(points) {
     lowestCompression: lowest((rows) => rows[row].counts.tokensBefore / rows[row].counts.tokens),
   });
   return Object.fromEntries(Object.keys(points[0]?.rows ?? {}).map((row) => [row, totalOf(row)]));
+}
+
+/** Sums the counts of recall after one search over the given points, for each kind of fact. */
+export function searchTotalsOf(points) {
+  const totals = Object.keys(KINDS).map((kind) => [
+    kind,
+    sumOf(points.map(({ search }) => search[kind])),
+  ]);
+  return Object.fromEntries(totals.filter(([, { all }]) => all > 0));
 }
 
 /** Adds up what it cost the model to write its summaries. */
@@ -109,6 +119,20 @@ function printTotals(title, { [WHOLE]: all, ...rows }) {
   ]);
 }
 
+function printSearch(title, totals) {
+  if (Object.keys(totals).length === 0) return;
+  printTable(`${title}: recall after one search`, [
+    ['', 'In all', ...Object.values(WAYS), 'Searches', 'Mean tokens'],
+    ...Object.entries(totals).map(([kind, counts]) => [
+      KINDS[kind],
+      counts.all,
+      ...Object.keys(WAYS).map((way) => percent(counts[way], counts.all)),
+      counts.searches,
+      counts.searches ? Math.round(counts.tokens / counts.searches) : '',
+    ]),
+  ]);
+}
+
 export function printEfforts(byModel) {
   const listed = (counts) =>
     Object.entries(counts)
@@ -159,6 +183,7 @@ export function printReport({
   totals,
   large,
   cases,
+  search,
   verdicts,
   model,
   use,
@@ -168,6 +193,7 @@ export function printReport({
   if (large.transcripts < transcripts)
     printTotals(`The same, above ${large.above} tokens`, large.totals);
   for (const [name, sums] of Object.entries(cases)) printTotals(CASES[name].title, sums);
+  for (const [name, sums] of Object.entries(search)) printSearch(CASES[name].title, sums);
   if (model) printEfforts({ [model.name]: model });
   if (use) printScores(use);
   if (verdicts)

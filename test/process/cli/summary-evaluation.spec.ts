@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { factsIn } from '../../../bench/summaries/facts.js';
 import { inventedIn, namesNeededIn } from '../../../bench/summaries/names.js';
+import { queryFor } from '../../../bench/summaries/search.js';
 import { transcriptOf } from '../../../bench/summaries/transcript.js';
 import { Passage } from '../../../bench/summaries/words.js';
 import { Deployment } from '../../support/deployment.js';
@@ -83,6 +84,27 @@ test('a summary that the model does not write keeps nothing, in each chosen run 
   expect(totals[MODEL]).toMatchObject({ ...kept(0, 0, 0), unwritten: 2 });
   expect(model).toMatchObject({ landed: 0, failed: 2 });
   expect(branches.map(({ name }) => name.split(':').at(-1))).toEqual(['1', '2']);
+});
+
+test('one search brings back errors that the summary had no room for, which the baselines do not', async () => {
+  const failures = range(30).flatMap((n) => [
+    call(`c${n}`, 'bash', { command: `deploy service${n}x` }),
+    result(`c${n}`, `Error: quota${n} of region${n} is exhausted`),
+    ...turns(6, { tokens: 150 }),
+  ]);
+  const file = join(scratchFolder(), 'run.json');
+  writeFileSync(file, JSON.stringify([user('Deploy them all.'), ...failures]));
+  const { stdout } = await run({}, ['--tokens', '200', '--cases', 'whole', file]);
+  const { all, summary, searched, opened, latest, unrelated } =
+    JSON.parse(stdout).search.whole.errorTexts;
+  expect({ all, searched, opened }).toEqual({ all: 30, searched: summary, opened: 30 });
+  expect(Math.max(summary, latest, unrelated)).toBeLessThan(15);
+});
+
+test('a query has no word of its answer', () => {
+  const error = { forms: [{ words: ['no', 'module', 'yaml'] }] };
+  expect(queryFor('python load_yaml.py --module settings', error)).toBe('settings python');
+  expect(queryFor('row_limit.py', { forms: [{ name: 'max_row' }] })).toBe('');
 });
 
 test('a file that is no transcript is named', async () => {
