@@ -8,4 +8,8 @@ export const structure: Structure = {
     content: `observation results`,
     notes: `extra`,
   }),
+  notes: fieldKinds({
+    label: 'is_error tool_result_is_error is_sidechain',
+    fixed: 'context_management',
+  }),
 };

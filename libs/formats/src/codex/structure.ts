@@ -16,6 +16,7 @@ export const structure: Structure = {
     extras: `images local_images text_elements dynamic_tools parsed_cmd writable_roots`,
     data: `changes state`,
   }),
+  notes: fieldKinds({ label: 'history_sequence' }),
   // These fields are texts in an item, but settings in a header or in the context of a turn.
   kindOf: (name, { parent }) =>
     (name === 'source' || name === 'summary') &&

@@ -3,6 +3,13 @@
 /** What an erasure leaves in place of a text. */
 export const ERASED = '[erased]';
 
+/** The JSON that an erasure leaves in place of a tool's input, which providers require to be an object. */
+export const ERASED_INPUT = JSON.stringify({ [ERASED]: true });
+
+/** A white PNG image of one pixel, in base64, for places where only an image is valid. */
+export const BLANK_IMAGE =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg==';
+
 /**
  * The name of a field that has a kind is never erased. A field without one is arbitrary data, including its name, and is
  * removed when its whole message is erased.
@@ -22,6 +29,8 @@ export type FieldKind =
   | 'extras'
   /** Any JSON, such as a tool's input. Nothing inside it is structure. */
   | 'data'
+  /** Any JSON, in which only the objects that the format calls its own have structure. */
+  | 'mixed'
   /** An object that anyone may add fields to. Only the few that a codec reads are structure. */
   | 'notes'
   /** A number that a model chose, which must remain a number. */
@@ -42,14 +51,20 @@ export interface Shape {
 
 export interface Structure {
   readonly fields?: ReadonlyMap<string, FieldKind>;
+  /** The fields that the codec reads in an object of the kind `notes`. */
+  readonly notes?: ReadonlyMap<string, FieldKind>;
   /** Returns the kind of a field for which the name alone does not decide. */
   kindOf?(name: string, holder: Shape): FieldKind | undefined;
-  /** Returns the `type` of the text block that can stand in for a block of media. The default is `text`. */
-  textTypeFor?(block: Shape): string;
+  /** Whether an object in a field of the kind `mixed` is the format's own, such as a serialised message. */
+  isOwn?(object: Shape): boolean;
+  /** Returns the block that stands in for a block of media, if a block of the type `text` cannot. */
+  erasedMedia?(block: Shape): object | undefined;
   /** Returns the JSON text of an erased object, if erasing each of its fields would not give a valid one. */
   erasedObject?(object: Shape): string | undefined;
   /** Returns the erased form of a text in which the format writes calls or results. It must keep only their structure. */
   erasedText?(text: string, name: string, holder: Shape): string | undefined;
+  /** Returns a message's JSON text without any hash of other messages. Returns the same text if it has none. */
+  withoutHashes?(message: string): string;
 }
 
 /** Builds a table of fields from lists of names that are separated by white space. */

@@ -1,11 +1,15 @@
 // Erases all that a person, a model or a tool wrote in a message, and keeps its structure.
 
 import { arrayOf, childrenOf, objectOf, rootOf, type Span } from '#json';
-import type { FieldKind, Structure } from '../core/structure.js';
-import { isData, isStructure, kindOfField } from './fields.js';
+import { ERASED_INPUT, type FieldKind, type Structure } from '../core/structure.js';
+import { isStructure, kindOfField } from './fields.js';
 import {
   erasedString,
   goesWithSignature,
+  inList,
+  isData,
+  isWalked,
+  memberOf,
   MessageObject,
   QUOTED_ERASED,
   standInFor,
@@ -15,8 +19,14 @@ import {
   type Place,
 } from './objects.js';
 
-const emptyLike = (json: string): string =>
-  json.startsWith('{') ? '{}' : json.startsWith('[') ? '[]' : QUOTED_ERASED;
+/** The fields with the input or the output of a tool, which show that they were erased. Other data is just emptied. */
+const SHOWN = /^(input|rawInput|arguments|args|value|output|content)$/;
+
+/** Returns what is left of an object or a list that has no structure. */
+function erasedData(json: string, { field = 'value' }: Place): string {
+  if (!SHOWN.test(field)) return json.startsWith('{') ? '{}' : '[]';
+  return json.startsWith('{') ? ERASED_INPUT : arrayOf([QUOTED_ERASED]);
+}
 
 class MessageEraser {
   constructor(
@@ -27,9 +37,10 @@ class MessageEraser {
   value(span: Span, kind: FieldKind, place: Place): string {
     const text = this.json.slice(span.start, span.end);
     if (kind === 'fixed') return text;
-    if (text.startsWith('{')) return kind === 'data' ? '{}' : this.object(span, kind, place);
+    if (kind === 'data' && /^[[{]/.test(text)) return erasedData(text, place);
+    if (text.startsWith('{')) return this.object(span, kind, place);
     if (text.startsWith('[')) {
-      const isEmptied = kind === 'data' || kind === 'extras' || place.isInList;
+      const isEmptied = kind === 'extras' || !isWalked(kind, place);
       return isEmptied ? '[]' : this.list(span, kind, place);
     }
     if (isStructure(text, kind)) return text;
@@ -41,15 +52,17 @@ class MessageEraser {
   private list(span: Span, kind: FieldKind, place: Place): string {
     const elements: string[] = [];
     for (const { value } of childrenOf(this.json, span)) {
-      const element = this.value(value, kind, { ...place, isInList: true });
-      if (element !== QUOTED_ERASED || elements.at(-1) !== element) elements.push(element);
+      const element = this.value(value, kind, inList(place));
+      const isRepeat = element === QUOTED_ERASED && elements.at(-1) === element;
+      if (!isRepeat || kind === 'mixed') elements.push(element);
     }
     return arrayOf(elements);
   }
 
   private object(span: Span, within: FieldKind, place: Place): string {
     const object = new MessageObject(this.json, span, place);
-    if (isData(object)) return '{}';
+    const isForeign = within === 'mixed' && !this.structure.isOwn?.(object);
+    if (isForeign || isData(object)) return erasedData('{}', place);
     const whole = this.structure.erasedObject?.(object) ?? standInFor(object, this.structure);
     if (whole !== undefined) return whole;
     const members = object.members.flatMap(({ name = '', value }) => {
@@ -58,7 +71,7 @@ class MessageEraser {
       const text =
         kind === 'signature'
           ? voidSignature(name, object)
-          : this.value(value, kind, { field: name, parent: object, isInList: false });
+          : this.value(value, kind, memberOf(object, name));
       return text === undefined ? [] : [[name, text] as const];
     });
     return objectOf(members);
@@ -71,6 +84,6 @@ class MessageEraser {
  */
 export function eraseMessage(json: string, format: string): string {
   const structure = structureOf(json, format);
-  if (!structure) return emptyLike(json.trimStart());
-  return new MessageEraser(json, structure).value(rootOf(json), 'content', TOP);
+  const eraser = new MessageEraser(json, structure ?? {});
+  return eraser.value(rootOf(json), structure ? 'content' : 'data', TOP);
 }

@@ -1,14 +1,31 @@
+// Removes what the adapters for agent frameworks derive from messages and store elsewhere, so that it would outlast an erasure.
+
 import { membersOf, withMembers } from '#json';
+import { findCodec } from '../registry/codecs.js';
 import { QUOTED_ERASED } from './objects.js';
 
+const isObject = (json: string | undefined): json is string =>
+  json?.trimStart().startsWith('{') === true;
+
 /**
- * Erases from a message's `meta` the hash of its content that the OpenAI Agents adapter stores, with which a guess at the erased
- * text could be confirmed. Returns undefined if there is none.
+ * Returns a message's `meta` without the hash of a transaction's items, which could confirm a guess, and without the Claude Agent
+ * SDK's cached preview of a session, which quotes the start of prompts. Either can be about other messages than this one.
+ * Returns undefined if the `meta` has neither.
  */
 export function eraseMeta(json: string): string | undefined {
-  if (!json.trimStart().startsWith('{')) return undefined;
+  if (!isObject(json) || !/"(digest|claudeSdk)"/.test(json)) return undefined;
   const members = membersOf(json);
-  const isReceipt = members.get('id')?.startsWith('"openai-agents:') === true;
-  if (!isReceipt || (members.get('digest') ?? QUOTED_ERASED) === QUOTED_ERASED) return undefined;
-  return withMembers(json, { digest: QUOTED_ERASED });
+  const sdk = members.get('claudeSdk');
+  const isReceipt = members.get('id')?.startsWith('"openai-agents:') && members.has('digest');
+  const erased = withMembers(json, {
+    ...(isReceipt && { digest: QUOTED_ERASED }),
+    ...(isObject(sdk) && { claudeSdk: withMembers(sdk, { summary: undefined }) }),
+  });
+  return erased === json ? undefined : erased;
+}
+
+/** Returns a message without any hash of other messages that it holds, or undefined if it has none. */
+export function eraseHashes(json: string, format: string): string | undefined {
+  const erased = isObject(json) ? findCodec(format)?.structure?.withoutHashes?.(json) : undefined;
+  return erased === json ? undefined : erased;
 }

@@ -25,26 +25,9 @@ const FIELDS = fieldKinds({
     redactedData thinkingSignature thoughtSignature thought_signature reasoningOpaque`,
 });
 
-/** The fields that codecs read in an object of the kind `notes`. */
-const NOTES = fieldKinds({
-  id: 'call_id',
-  label: `type execution displayRole history_sequence exit exit_code interrupted hidden is_error
-    tool_result_is_error is_sidechain runtimeContextCarrier`,
-  fixed: 'context_management',
-  content: 'function_call tool_calls output error',
-  notes: 'metadata',
-});
-
 /** An object with one of these fields is a call, a result or a tool, so its `name` is a tool's name. */
 const FIELDS_BESIDE_TOOL_NAME = `arguments input args parameters input_schema response call_id
   callId tool_call_id toolCallId tool_use_id`.split(/\s+/);
-
-/** An object in a tool's output that has none of these fields is no block, but whatever the tool returned. */
-const FIELDS_OF_BLOCKS = `type content_type text parts outcome success functionCall
-  functionResponse inlineData fileData`.split(/\s+/);
-
-/** Real messages nest far less. The limit keeps the time linear, since each level is scanned once more. */
-const MAX_DEPTH = 16;
 
 const LABEL = /^"[\w.:/@<>+*-]{0,128}"$/;
 
@@ -70,7 +53,7 @@ export function kindOfField(
   within: FieldKind,
   structure: Structure,
 ): FieldKind | undefined {
-  if (within === 'notes') return isSignature(name) ? 'signature' : NOTES.get(name);
+  if (within === 'notes') return isSignature(name) ? 'signature' : structure.notes?.get(name);
   if (within === 'counts') return /^[a-zA-Z_]+(\d[a-z]_\w+)?$/.test(name) ? 'counts' : undefined;
   return (
     structure.kindOf?.(name, holder) ??
@@ -87,12 +70,4 @@ export function isStructure(json: string, kind: FieldKind): boolean {
   if (json === 'null' || kind === 'id' || kind === 'fixed') return true;
   if (json === 'true' || json === 'false') return kind !== 'data';
   return (kind === 'label' || kind === 'counts') && (!json.startsWith('"') || LABEL.test(json));
-}
-
-/** Whether nothing in an object is structure, although the field that holds it may have objects with structure. */
-export function isData(object: Shape): boolean {
-  let depth = 0;
-  for (let above = object.parent; above; above = above.parent) depth++;
-  const isOutput = object.field === 'content' || object.field === 'output';
-  return depth > MAX_DEPTH || (isOutput && !FIELDS_OF_BLOCKS.some((name) => object.has(name)));
 }

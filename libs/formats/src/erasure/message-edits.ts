@@ -3,11 +3,15 @@
 import { childrenOf, joined, rootOf, syntaxErrorIn, type Child, type Span } from '#json';
 import type { FieldKind, Structure } from '../core/structure.js';
 import { applied, type Edit } from './edits.js';
-import { isData, isSignature, isStructure, kindOfField } from './fields.js';
+import { isSignature, isStructure, kindOfField } from './fields.js';
 import {
   erasedString,
   goesWithSignature,
+  inList,
+  isData,
   isPayload,
+  isWalked,
+  memberOf,
   MessageObject,
   standInFor,
   TOP,
@@ -103,9 +107,9 @@ export class MessageEdits {
     if (first !== '{' && first !== '[') return this.scalar(span, kind, place);
     if (kind === 'data') return this.edited(span);
     if (first === '{') return this.object(span, kind, place);
-    if (place.isInList || this.edits[this.next]?.start === span.start) return this.edited(span);
-    const inList = { ...place, isInList: true };
-    const textOf = ({ value }: Child): string | undefined => this.value(value, kind, inList);
+    const isBytes = this.edits[this.next]?.start === span.start;
+    if (isBytes || !isWalked(kind, place)) return this.edited(span);
+    const textOf = ({ value }: Child): string | undefined => this.value(value, kind, inList(place));
     return joined(rewritten(this.json, span, childrenOf(this.json, span), textOf));
   }
 
@@ -136,6 +140,7 @@ export class MessageEdits {
   private object(span: Span, within: FieldKind, place: Place): string | undefined {
     const object = new MessageObject(this.json, span, place);
     if (isData(object)) return this.edited(span);
+    if (within === 'mixed' && !this.structure.isOwn?.(object)) return this.foreign(span, object);
     const { count, brokenPayloads } = this;
     const members = new Map(
       object.members.map((member) => {
@@ -166,13 +171,21 @@ export class MessageEdits {
     return joined(rewritten(this.json, span, object.members, textOf));
   }
 
+  /** Erases in an object whose names are data, although objects with structure may be among its values. */
+  private foreign(span: Span, object: MessageObject): string {
+    const textOf = ({ start, value }: Child): string =>
+      this.edited({ start, end: value.start }) +
+      (this.value(value, 'mixed', memberOf(object, undefined)) ?? '');
+    return joined(rewritten(this.json, span, object.members, textOf));
+  }
+
   /** Returns the new text of a member's value, or of the whole member if its field has no kind. */
   private member(
     member: Child,
     kind: FieldKind | undefined,
     parent: MessageObject,
   ): string | undefined {
-    const place = { field: member.name, parent, isInList: false };
+    const place = memberOf(parent, member.name);
     if (kind === undefined) {
       if (isPayload(place) && this.hasEdits(member) && !this.edits[this.next]?.isReencoded)
         this.brokenPayloads++;

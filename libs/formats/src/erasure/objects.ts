@@ -1,7 +1,14 @@
 // The objects of a message, and the forms that stand in for those which cannot be erased field by field.
 
 import { childrenOf, objectOf, rootOf, type Child, type Span } from '#json';
-import { ERASED, type Shape, type Structure } from '../core/structure.js';
+import {
+  BLANK_IMAGE,
+  ERASED,
+  ERASED_INPUT,
+  type FieldKind,
+  type Shape,
+  type Structure,
+} from '../core/structure.js';
 import { logCodecOf } from '../read/detection.js';
 import { findCodec } from '../registry/codecs.js';
 
@@ -10,14 +17,45 @@ const MAX_LABEL_LENGTH = 256;
 export const QUOTED_ERASED = JSON.stringify(ERASED);
 
 /** Where a value is in a message. */
-export type Place = Pick<Shape, 'field' | 'parent' | 'isInList'>;
+export interface Place extends Pick<Shape, 'field' | 'parent' | 'isInList'> {
+  /** The number of objects and lists around the value. */
+  readonly depth: number;
+}
 
-export const TOP: Place = { field: undefined, parent: undefined, isInList: false };
+export const TOP: Place = { field: undefined, parent: undefined, isInList: false, depth: 0 };
+
+/** Real messages nest far less. The limit keeps the time linear, since each level is scanned once more. */
+const MAX_DEPTH = 24;
+
+export const inList = (list: Place): Place => ({ ...list, isInList: true, depth: list.depth + 1 });
+
+export const memberOf = (parent: MessageObject, field: string | undefined): Place => ({
+  field,
+  parent,
+  isInList: false,
+  depth: parent.depth + 1,
+});
+
+/** Whether the elements of a list can have structure. */
+export const isWalked = (kind: FieldKind, { isInList, depth }: Place): boolean =>
+  depth <= MAX_DEPTH && (!isInList || kind === 'mixed');
+
+/** An object in a tool's output that has none of these fields is no block, but whatever the tool returned. */
+const FIELDS_OF_BLOCKS = `type content_type text parts outcome success functionCall
+  functionResponse inlineData fileData`.split(/\s+/);
+
+/** Whether nothing in an object is structure, although the field that holds it may have objects with structure. */
+export function isData(object: MessageObject): boolean {
+  const isOutput = object.field === 'content' || object.field === 'output';
+  const isBlock = (): boolean => FIELDS_OF_BLOCKS.some((name) => object.has(name));
+  return object.depth > MAX_DEPTH || (isOutput && !isBlock());
+}
 
 export class MessageObject implements Shape {
   readonly field: Shape['field'];
   readonly parent: Shape['parent'];
   readonly isInList: boolean;
+  readonly depth: number;
   readonly members: readonly Child[];
   private readonly values: ReadonlyMap<string | undefined, Span>;
 
@@ -26,7 +64,12 @@ export class MessageObject implements Shape {
     span: Span,
     place: Place,
   ) {
-    ({ field: this.field, parent: this.parent, isInList: this.isInList } = place);
+    ({
+      field: this.field,
+      parent: this.parent,
+      isInList: this.isInList,
+      depth: this.depth,
+    } = place);
     this.members = [...childrenOf(json, span)];
     this.values = new Map(this.members.map(({ name, value }) => [name, value]));
   }
@@ -63,10 +106,6 @@ const MEDIA_TYPE =
 /** The fields that hold the bytes of media, or say where they are. Such a value is of no use once a part is erased. */
 const PAYLOAD =
   /^(data|url|image|audio|file|result|\$bytes|image_url|file_(data|url|id)|file(Id|Uri))$/;
-
-/** A white PNG image of one pixel. */
-const BLANK_IMAGE =
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg==';
 
 export const isPayload = ({ field, parent }: Place): boolean =>
   PAYLOAD.test(field ?? '') && parent?.label('type') !== 'text';
@@ -107,8 +146,11 @@ export function standInFor(object: MessageObject, structure: Structure): string 
   const isBlock = object.isInList || object.field === 'output' || object.field === 'content';
   if (!isBlock || !(MEDIA_TYPE.test(type) || type === 'encrypted_content')) return undefined;
   const ids = object.has('messageID') ? ['id', 'sessionID', 'messageID'] : [];
-  const textType = structure.textTypeFor?.(object) ?? 'text';
-  return withFieldsOf(object, ids, { type: textType, text: ERASED });
+  return withFieldsOf(
+    object,
+    ids,
+    structure.erasedMedia?.(object) ?? { type: 'text', text: ERASED },
+  );
 }
 
 /**
@@ -127,6 +169,6 @@ export const voidSignature = (name: string, holder: Shape): string | undefined =
 /** Returns what is left of a string when all that was written in it is erased. */
 export function erasedString(text: string, { field, parent }: Place, structure: Structure): string {
   if (text === '') return text;
-  if (field === 'arguments') return '{}';
+  if (field === 'arguments') return ERASED_INPUT;
   return (parent && structure.erasedText?.(text, field ?? '', parent)) ?? ERASED;
 }

@@ -113,10 +113,9 @@ class JsonSearch {
     const raw = this.json.slice(span.start, span.end);
     if (this.reach === 'everything') return editsOfMatches(raw, raw === '' ? [] : [wholeOf(raw)]);
     const literal = this.literalMatchesIn(span);
-    let edits: Edit[] = [];
-    if (!raw.includes('\\')) edits = this.inText(raw);
-    else if (this.matcher.mayBeIn(raw))
-      edits = escapedEdits(raw, this.inText(JSON.parse(`"${raw}"`) as string));
+    let edits = this.matcher.mayBeIn(raw)
+      ? escapedEdits(raw, this.inText(JSON.parse(`"${raw}"`) as string))
+      : [];
     // A match inside the string was judged above, with any nested JSON, unless the text was given with its escapes.
     if (literal.length > 0) {
       const isJudged = ({ start, end }: Span): boolean =>

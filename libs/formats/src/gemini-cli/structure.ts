@@ -9,6 +9,7 @@ export const structure: Structure = {
       inlineData fileData displayContent`,
     data: `resultDisplay`,
   }),
+  notes: fieldKinds({ content: 'output error' }),
   kindOf(name, { field }) {
     if (name === 'response') return 'notes';
     return name === 'name' && field === 'toolCalls' ? 'id' : undefined;

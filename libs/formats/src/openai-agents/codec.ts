@@ -15,7 +15,7 @@ import { exactInputIn } from '../json/exact.js';
 import { DIALECT as RESPONSES, readResponsesBlock } from '../openai-responses/codec.js';
 import { firstInputIn, textsOf } from '../shared/blocks.js';
 import { refuseToolCalls, roleReader } from '../shared/roles.js';
-import { structure } from '../openai-responses/structure.js';
+import { structure } from './structure.js';
 
 const readRole = roleReader('system', 'developer', 'user', 'assistant');
 

@@ -1,10 +1,10 @@
-import { type Structure } from '../core/structure.js';
+import { ERASED, type Structure } from '../core/structure.js';
 
 export const structure: Structure = {
-  textTypeFor({ parent, isInList }) {
+  erasedMedia({ parent, isInList }) {
     const role = parent?.label('role') ?? '';
-    if (role === 'assistant') return 'output_text';
+    if (role === 'assistant') return { type: 'output_text', text: ERASED };
     const isResult = /_(output|result)$/.test(parent?.label('type') ?? '');
-    return role !== '' || (isResult && isInList) ? 'input_text' : 'text';
+    return role !== '' || (isResult && isInList) ? { type: 'input_text', text: ERASED } : undefined;
   },
 };

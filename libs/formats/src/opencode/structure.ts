@@ -8,5 +8,6 @@ export const structure: Structure = {
     content: `info cwd root prompt description`,
     extras: `attachments files diffs`,
   }),
+  notes: fieldKinds({ label: 'exit interrupted', content: 'output' }),
   kindOf: (name, { field }) => (name === 'name' && field === 'error' ? 'label' : undefined),
 };

@@ -11,5 +11,6 @@ export const structure: Structure = {
     data: `data sections`,
     notes: `details __openclaw`,
   }),
+  notes: fieldKinds({ label: 'runtimeContextCarrier' }),
   kindOf: (name, { parent }) => (name === 'data' && parent ? 'content' : undefined),
 };

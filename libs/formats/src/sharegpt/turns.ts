@@ -69,7 +69,7 @@ function callsIn(json: string): Part[] | undefined {
 }
 
 /** Reads a `function_call` turn. LLaMA-Factory allows thoughts before the call's JSON, or any text around JSON in tags. */
-function callParts(text: string): Part[] {
+export function callParts(text: string): Part[] {
   const whole = callsIn(text.trim());
   if (whole) return whole;
   const tagged = between(text, 'tool_call');
