@@ -40,6 +40,7 @@ const project = (displayName, paths, options) => ({
 
 /** The files whose tests depend on where the log and the projections are kept. They run on both kinds of store. */
 const ON_BOTH_STORES = [
+  'test/api/erasure/{bundles,text}',
   'test/api/history/{continuity,known-faults,messages,model,reading,sessions,undo}',
   'test/api/imports/{importing-again,log-imports}',
   'test/api/providers/instances',
@@ -49,7 +50,7 @@ const ON_BOTH_STORES = [
   'test/compat/newer-release',
   'test/faults/job-faults',
   'test/process/cli/continuity',
-  'test/process/server/{erasure,operations,whole-runs}',
+  'test/process/server/{deletion,erasure,operations,whole-runs}',
 ];
 
 const onFleetStores = { globals: { ON_FLEET_STORES: true } };

@@ -64,7 +64,7 @@ describeOnce('a newer bundle', () => {
   });
 
   test.each([
-    ['header', ({ header }) => Object.assign(header, { anabranch: 2, signature: 'c2ln' })],
+    ['header', ({ header }) => Object.assign(header, { anabranch: 3, signature: 'c2ln' })],
     ['version of an event', ({ events }) => (events[1].envelope.v = 5)],
     ['type of event', ({ events }) => (events[1].envelope.type = 'MessagesRedacted')],
     [

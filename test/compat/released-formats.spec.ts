@@ -7,7 +7,7 @@ import { gunzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { EVENT_TYPES } from '#domain';
 import { Database } from '#sqlite';
-import { partsOf } from '../support/bundles.js';
+import { linesOf, partsOf } from '../support/bundles.js';
 import { Deployment } from '../support/deployment.js';
 import { inCheckout, scratchFolder } from '../support/folders.js';
 import { user } from '../support/messages.js';
@@ -64,7 +64,8 @@ test.each(foldersWith(BUNDLE))('a bundle in %s is imported whole', async (folder
   const { api } = await emptyDeployment().serve();
   const [session, file] = [api.session('kept'), unpacked(folder, BUNDLE)];
   await session.post('import?effects=keep', file);
-  expect(partsOf(await session.file({ format: 'anabranch' }))).toEqual(partsOf(file));
+  const [header, ...events] = linesOf(await session.file({ format: 'anabranch' }));
+  expect(linesOf(file)).toEqual([{ ...header, anabranch: expect.any(Number) }, ...events]);
   await expectSameAnswers(api, folder);
 });
 

@@ -3,7 +3,7 @@
 import { expect, test } from '@jest/globals';
 import { answerAbout } from '../support/llm-stand-in.js';
 import { times } from '../support/random/soak.js';
-import { COMMANDS, LARGE } from './simulation/commands.js';
+import { COMMANDS, LARGE, LEAK } from './simulation/commands.js';
 import { expectEachJobEndsOnce, untilJobsRest } from './simulation/jobs.js';
 import { inWorld } from './simulation/world.js';
 
@@ -31,7 +31,7 @@ const MORE_ON_WRITES = [
 ];
 
 const faultsOf = (method) =>
-  ['append', 'truncate'].includes(method)
+  ['append', 'truncate', 'overwrite'].includes(method)
     ? times(ON_WRITES, [...ON_WRITES, ...MORE_ON_WRITES])
     : times(ON_READS, [...ON_READS, ...MORE_ON_READS]);
 
@@ -44,7 +44,10 @@ async function outcomeIn(session) {
       type,
       branch,
       actor,
-      bodies: type === 'TranscriptImported' ? 'the report of its last try' : bodies,
+      bodies:
+        type === 'TranscriptImported'
+          ? 'the report of its last try'
+          : bodies.map(({ bytes }) => bytes),
     }));
   const branches = [];
   for (const { name } of await itemsOf('branches')) {
@@ -124,6 +127,10 @@ async function check(world, trial, flawless) {
     // What a sweep has not finished of this purge would be among the next trial's steps.
     await world.sleep(3000);
   } else expectEachJobEndsOnce(await session.all('log'));
+  if (request[1] === 'erasures') {
+    expect(world.log.holds(LEAK)).toBe(false);
+    await world.sleep(3000);
+  }
   return code;
 }
 

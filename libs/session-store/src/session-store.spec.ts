@@ -284,7 +284,7 @@ describe('the hash chain', () => {
 
   test.each([
     ['a gap', 'DELETE FROM records WHERE revision = 2', 'revision 2 is missing'],
-    ['a newer event', `UPDATE records SET header = replace(header, '"v":1', '"v":99')`, 'Upgrade'],
+    ['a newer event', `UPDATE records SET header = replace(header, '"v":5', '"v":99')`, 'Upgrade'],
   ])('with %s, a session is refused and not misread', async (_, change, advice) => {
     log.database.exec(change);
     await expect(storeOn(log).loader.load({ key: 's' })).rejects.toThrow(advice);

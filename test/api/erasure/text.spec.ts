@@ -1,18 +1,14 @@
-import { createHash } from 'node:crypto';
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { linesOf, sha256 } from '../../support/bundles.js';
 import { Deployment } from '../../support/deployment.js';
 import { assistant, range, user } from '../../support/messages.js';
-import { everyAnswer } from '../../support/erasure.js';
+import { readsWith } from '../../support/erasure.js';
 
 const SECRET = 'sk-live-4f9a7c2e81';
-const sha256 = (text) => createHash('sha256').update(text).digest('hex');
-const linesOf = (file) => file.toString().trimEnd().split('\n').map(JSON.parse);
 
-let server;
 let api;
 beforeAll(async () => {
-  server = await new Deployment({ DIGEST_AFTER: 'off' }).serve();
-  ({ api } = server);
+  ({ api } = await new Deployment({ DIGEST_AFTER: 'off' }).serve());
 });
 
 /** A session with the secret on a branch that was merged, checkpointed and closed, and one branch that never had it. */
@@ -58,7 +54,7 @@ describe('erasing a text', () => {
       new Set(['title', 'message', 'meta', 'summary', 'state', 'notes', 'effect', 'digest']),
     );
     expect(job.erasure.unreachable.join()).toContain('transcript');
-    expect(await everyAnswer(session)).not.toContain(SECRET);
+    expect(await readsWith(session, SECRET)).toEqual([]);
 
     const { messages } = await session.get('context', { ref: 'idea' });
     expect(messages[1]).toEqual(user('The key is [erased], keep it safe.'));
@@ -141,7 +137,7 @@ describe('erasing a text', () => {
     await session.erase({ text: 'first-secret', reason: 'It is like second-secret.' });
     await session.erase({ text: 'second-secret' });
     expect(await session.contents()).toEqual(['[erased] and [erased] and more']);
-    expect(await everyAnswer(session)).not.toMatch(/(first|second)-secret/);
+    expect(await readsWith(session, 'first-secret', 'second-secret')).toEqual([]);
     expect((await session.get('verify')).ok).toBe(true);
   });
 

@@ -4,6 +4,7 @@ import { assistant, calls, result, turns, user } from '../../support/messages.js
 
 /** It takes two chunks. */
 export const LARGE = `large large ${'.'.repeat(540_000)}`;
+export const LEAK = 'sk-leaked';
 /** The first fills a page, so they are imported as two commands. */
 const LINES = [user('.'.repeat(400_000)), assistant('b')].map((line) => JSON.stringify(line));
 
@@ -70,6 +71,12 @@ const ON_PREPARED = {
   'closing, until there is a digest': post('close'),
   'importing a list': post('import?format=openai-chat', JSON.stringify(turns(8))),
   'importing lines in two pages': post('import?format=openai-chat', LINES.join('\n')),
+  'erasing, until the bytes are gone': async (session) => {
+    await session.keyed('leak').append([user(`a ${LEAK}`)]);
+    await session.call('PUT', '', { title: LEAK });
+    await session.append([user(`${LEAK} ${'.'.repeat(540_000)}`)], { branch: 'side' });
+    return ['POST', 'erasures', { text: LEAK }];
+  },
   'deleting, until all is purged': async (session) => {
     await session.append([user(LARGE)]);
     return ['DELETE', ''];

@@ -19,7 +19,7 @@ export const untilJobsRest = (world, session) =>
 
 /** Each job in these events has one ending, and nothing after it. */
 export function expectEachJobEndsOnce(events) {
-  for (const { data } of events.filter(({ type }) => type.endsWith('Requested'))) {
+  for (const { data } of events.filter(({ type }) => /(Requested|BodiesErased)$/.test(type))) {
     const life = events
       .filter((event) => event.data.job === data.job)
       .map(({ type }) => type)

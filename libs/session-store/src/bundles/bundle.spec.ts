@@ -76,9 +76,9 @@ describe('verifying', () => {
     const sha256 = (text) => createHash('sha256').update(text).digest('hex');
     const [header, ...events] = parsed(await story());
     let hash = '';
-    for (const { envelope, bodies } of events) {
+    for (const { envelope, bodies, salts } of events) {
       hash = sha256(hash + envelope);
-      expect(bodies.map(sha256)).toEqual(
+      expect(bodies.map((body, at) => sha256(salts[at] + body))).toEqual(
         (JSON.parse(envelope).bodies ?? []).map((body) => body.sha256),
       );
     }
@@ -138,10 +138,12 @@ describe('verifying', () => {
       envelope: JSON.parse(events[at].envelope),
       bodies: events[at].bodies,
     });
-    const digests = bodies.map(bodyOf).map(({ sha256, bytes }) => ({ sha256, bytes }));
+    const salted = bodies.map(bodyOf);
+    const digests = salted.map(({ sha256, bytes }) => ({ sha256, bytes }));
     events[at] = {
       ...events[at],
       bodies,
+      salts: salted.map(({ salt }) => salt),
       envelope: JSON.stringify({ ...envelope, bodies: digests }),
     };
     let hash = '';

@@ -16,7 +16,7 @@ import {
   type MergeJob,
   type Session,
 } from '#domain';
-import { eraseMessage } from '#formats';
+import { eraseMessage, viewOf } from '#formats';
 import { membersOf, objectOf } from '#json';
 import { batchesOf, runSteps, type BodyReader, type StoredEvent } from '#session-store';
 import type { ErasureTarget, Rewritten } from './erasure-target.js';
@@ -100,7 +100,7 @@ export class EntriesTarget implements ErasureTarget {
     if (use.format !== undefined) return { json: eraseMessage(json, use.format), whole: true };
     if (use.kind !== 'notes') return { json: ERASED_JSON, whole: true };
     const own = this.ownNotes.get(use) ?? [];
-    return { json: objectOf(new Map([['summary', ERASED_JSON], ...own])), whole: true };
+    return { json: objectOf(new Map([['task', ERASED_JSON], ...own])), whole: true };
   }
 
   withoutText(text: string): string {
@@ -151,10 +151,14 @@ export class EntriesTarget implements ErasureTarget {
     const { title, log } = detailsOf(session);
     const titles = [title, log?.title].filter((one) => one !== undefined);
     if (titles.length === 0) return;
-    const refs = entries.flatMap(({ messages }) => messages.map(({ body }) => body));
-    for (const batch of batchesOf(refs, (ref) => [ref])) {
-      for (const json of await this.bodies.texts(session, batch)) {
-        const message = flattened(JSON.parse(json));
+    const messages = entries.flatMap((entry) => entry.messages);
+    for (const batch of batchesOf(messages, ({ body }) => [body])) {
+      const bodies = await this.bodies.load(
+        session,
+        batch.map(({ body }) => body),
+      );
+      for (const { format, body } of batch) {
+        const message = flattened(viewOf(format, bodies.parsed(body))?.parts ?? []);
         for (const one of titles)
           if (message.includes(flattened(one.replace(/…$/, '')).slice(1, -1))) this.titles.add(one);
       }
