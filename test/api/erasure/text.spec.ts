@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { linesOf, sha256 } from '../../support/bundles.js';
 import { Deployment } from '../../support/deployment.js';
-import { assistant, range, user } from '../../support/messages.js';
+import { claude, jsonLines } from '../../support/log-lines.js';
+import { assistant, call, range, result, user } from '../../support/messages.js';
 import { readsWith } from '../../support/erasure.js';
 
 const SECRET = 'sk-live-4f9a7c2e81';
@@ -162,6 +163,33 @@ describe('erasing a text', () => {
       range(4).map((at) => `${at} [erased]`),
     );
     expect((await session.get('verify')).ok).toBe(true);
+  });
+
+  test('the pieces of it that a summary or a title quotes go too, and a similar text stays', async () => {
+    const random = (seed, lines) => range(lines).map((at) => sha256(`${seed} ${at}`));
+    const [key, similar] = ['a', 'b'].map((seed) => `sk-project-live-${random(seed, 12).join('')}`);
+    const block = ['BEGIN', ...random('c', 3), 'END'].join('\n');
+    const session = api.session();
+    await session.post(
+      'import',
+      jsonLines([claude.user('u1', null, { content: `Use ${key} now.` })]),
+    );
+    await session.append(
+      [
+        user(`The certificate must stay: ${block}`),
+        call('c', 'bash', { command: `login ${key}` }),
+        result('c'),
+      ],
+      { format: 'openai-chat' },
+    );
+    await session.post('checkpoints/kept', { notes: { task: `Keep ${similar}` } });
+    expect((await session.close()).summary).toContain('…');
+
+    for (const text of [key, block]) await session.erase({ text });
+    expect(await readsWith(session, key.slice(16, 28), key.slice(-12), ...random('c', 3))).toEqual(
+      [],
+    );
+    expect((await session.get('checkpoints/kept')).notes).toEqual({ task: `Keep ${similar}` });
   });
 
   test('names and ids that hold it are reported, and not changed', async () => {

@@ -1,5 +1,5 @@
-import { ERASED, type BodyUse, type Session } from '#domain';
-import { eraseMessage, TextEraser } from '#formats';
+import { ERASED, type BodyUse, type FindingKind, type Session } from '#domain';
+import { eraseMessage, quotedPieces, TextEraser } from '#formats';
 import type { StoredEvent } from '#session-store';
 import type { ErasureTarget, Rewritten } from './erasure-target.js';
 
@@ -19,12 +19,29 @@ function* namesUnder(value: unknown, path: string, name: string): Generator<[str
   }
 }
 
+/** The kinds of body that the summariser writes, which may quote a part of the text. */
+const QUOTING_KINDS = new Set<FindingKind>(['summary', 'digest', 'notes']);
+
+function rewrite(
+  eraser: TextEraser,
+  json: string,
+  format: string | undefined,
+  isSalted: boolean,
+): Rewritten | undefined {
+  const erased = eraser.erase(json, format);
+  if (isSalted || !erased?.count) return erased;
+  // The digest of a body of storage format 1 has no salt. With the rest of the body, it would confirm a guess.
+  const whole =
+    format === undefined ? eraser.eraseWholeStrings(json)?.json : eraseMessage(erased.json, format);
+  return { ...erased, json: whole ?? erased.json, whole: true };
+}
+
 /** Erases one text wherever a session has it. */
 export class TextTarget implements ErasureTarget {
   readonly by = 'text';
   private readonly eraser: TextEraser;
 
-  constructor(text: string) {
+  constructor(private readonly text: string) {
     this.eraser = new TextEraser(text);
   }
 
@@ -32,32 +49,38 @@ export class TextTarget implements ErasureTarget {
     return uses;
   }
 
-  rewrite(json: string, { format, isBase64 }: BodyUse, isSalted: boolean): Rewritten | undefined {
+  rewrite(
+    json: string,
+    { kind, format, isBase64 }: BodyUse,
+    isSalted: boolean,
+  ): Rewritten | undefined {
     if (isBase64) return this.inBytes(json, isSalted);
-    const erased = this.eraser.erase(json, format);
-    if (isSalted || !erased?.count) return erased;
-    // The digest of a body of storage format 1 has no salt. With the rest of the body, it would confirm a guess.
-    const whole =
-      format === undefined
-        ? this.eraser.eraseWholeStrings(json)?.json
-        : eraseMessage(erased.json, format);
-    return { ...erased, json: whole ?? erased.json, whole: true };
+    let rewritten = rewrite(this.eraser, json, format, isSalted);
+    if (!QUOTING_KINDS.has(kind)) return rewritten;
+    for (const piece of quotedPieces(this.text, JSON.parse(rewritten?.json ?? json)))
+      rewritten =
+        rewrite(new TextEraser(piece), rewritten?.json ?? json, format, isSalted) ?? rewritten;
+    return rewritten;
   }
 
   withoutText(text: string): string {
-    return this.eraser.inPlainText(text);
+    const rest = this.eraser.inPlainText(text);
+    return quotedPieces(this.text, rest).reduce(
+      (left, piece) => new TextEraser(piece).inPlainText(left),
+      rest,
+    );
   }
 
   *namesIn({ event, envelope }: StoredEvent): Generator<[string, string]> {
     if (!this.eraser.occursIn(envelope)) return;
     for (const [field, value] of namesUnder(event, '', ''))
-      if (this.withoutText(value) !== value) yield [field, value];
+      if (this.eraser.inPlainText(value) !== value) yield [field, value];
   }
 
   /** Erases the text from the bytes between an imported file's lines, such as a line that was cut short. */
   private inBytes(json: string, isSalted: boolean): Rewritten | undefined {
     const text = Buffer.from(JSON.parse(json) as string, 'base64').toString();
-    const rest = this.withoutText(text);
+    const rest = this.eraser.inPlainText(text);
     if (rest === text) return undefined;
     // Line ends stay, so that the export still has each record on a line of its own.
     const left = isSalted ? rest : text.replaceAll(/[^\r\n]+/g, ERASED);
