@@ -6,7 +6,16 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Anabranch } from '#client';
 import { Connection, onManyConnections } from './connection.js';
-import { figure, interleaved, median, percentile, printRow, range, sizeOfFolder, timed } from './measuring.js';
+import {
+  figure,
+  interleaved,
+  median,
+  percentile,
+  printRow,
+  range,
+  sizeOfFolder,
+  timed,
+} from './measuring.js';
 import { peakMegabytes, scratch, SMALL_HEAP, startInstance } from './servers.js';
 
 const MESSAGES = Number(process.argv[2] ?? 1_000_000);
@@ -18,7 +27,9 @@ const random = () => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
 
 /** As in a language, the common words are the short ones. */
 const WORDS = range(VOCABULARY).map((rank) => {
-  const letters = [...rank.toString(20)].map((digit) => 'bcdfghjklmnpqrstvwxz'[parseInt(digit, 20)]);
+  const letters = [...rank.toString(20)].map(
+    (digit) => 'bcdfghjklmnpqrstvwxz'[parseInt(digit, 20)],
+  );
   return letters.map((letter) => letter + 'aeiou'[Math.floor(random() * 5)]).join('');
 });
 
@@ -71,11 +82,23 @@ const QUERIES = [
   ['A word of no message', 0, everywhere((round) => `absent${round}`)],
   ['One of the 10 commonest words', 20, everywhere(common)],
   ['A word of one message in 100', 20, everywhere((round) => WORDS[1500 + round])],
-  ['Two of the commonest words', 20, everywhere((round) => `${common(round)} ${common(round + 1)}`)],
+  [
+    'Two of the commonest words',
+    20,
+    everywhere((round) => `${common(round)} ${common(round + 1)}`),
+  ],
   ['A common and a rare word', 1, everywhere((round) => `see part${someSession(round)}`)],
-  ['A phrase of two common words', 20, everywhere((round) => `"${common(round)} ${common(round + 1)}"`)],
+  [
+    'A phrase of two common words',
+    20,
+    everywhere((round) => `"${common(round)} ${common(round + 1)}"`),
+  ],
   ['A common word, for one tenant of 20', 20, everywhere(common, { prefix: 'tenant-7:' })],
-  ['A common word, in one ref', 20, (round) => client.session(keyOf(1)).search(common(round), { ref: 'main' })],
+  [
+    'A common word, in one ref',
+    20,
+    (round) => client.session(keyOf(1)).search(common(round), { ref: 'main' }),
+  ],
 ];
 printRow('Query', 'Hits', 'Median, ms', 'Times a `GET`');
 for (const [name, hits, search] of QUERIES) {
@@ -91,10 +114,15 @@ for (const session of range(5).map((at) => Math.floor(((at + 0.5) * SESSIONS) / 
   deletions.push(await timed(() => client.session(keyOf(session)).delete()));
   assert.deepEqual((await client.search(`part${session}`)).items, []);
 }
-console.log(`\nDeleting a session takes ${figure(median(deletions))} ms. The answer waits for its purge for at most 2 s.\n`);
+console.log(
+  `\nDeleting a session takes ${figure(median(deletions))} ms. The answer waits for its purge for at most 2 s.\n`,
+);
 
 const NO_INDEXING = ['--import', new URL('bare/no-indexing.js', import.meta.url).href];
-const baseline = await startInstance({ DATA: join(scratch, 'not-indexed') }, [...SMALL_HEAP, ...NO_INDEXING]);
+const baseline = await startInstance({ DATA: join(scratch, 'not-indexed') }, [
+  ...SMALL_HEAP,
+  ...NO_INDEXING,
+]);
 const bodies = range(1000).map((at) => JSON.stringify({ messages: [messageAt(at)] }));
 
 /** Returns the rate of appends, and the time of the slowest in 100. */
@@ -105,7 +133,9 @@ async function append(instance, writers) {
       const connection = new Connection(instance);
       const path = `/v1/sessions/writer-${writer}/messages`;
       while (performance.now() < end)
-        times.push(await timed(() => connection.call(path, bodies[times.length % 1000], randomUUID())));
+        times.push(
+          await timed(() => connection.call(path, bodies[times.length % 1000], randomUUID())),
+        );
       connection.close();
     }),
   );
@@ -115,7 +145,14 @@ async function append(instance, writers) {
   return { rate: times.length / 2, slow: percentile(times, 0.99) };
 }
 
-printRow('Writers', 'Appends a second', 'With no indexing', 'Slower by', 'p99, ms', 'With no indexing');
+printRow(
+  'Writers',
+  'Appends a second',
+  'With no indexing',
+  'Slower by',
+  'p99, ms',
+  'With no indexing',
+);
 for (const writers of [1, 64]) {
   const rounds = [];
   for (let round = 0; round < 8; round++)

@@ -1,16 +1,15 @@
 import { includes } from '#access';
-import { entryId, type EntryId, type Role } from '#domain';
+import { entryId, type Role } from '#domain';
 import { batchesOf, letOthersRun, runSteps, type BodyReader } from '#session-store';
 import type { Database } from '#sqlite';
 import { Moved } from '../following/follower.js';
 import type { BodyLocation, TextKind } from './changes.js';
 import { progressIn, shardOf, tableOf, type IndexFile } from './index-file.js';
-import { readOrSkip } from './page-indexer.js';
 import type { Query } from './query.js';
-import { entryWithin, type Reach } from './reach.js';
+import { sourceWithin, type Reach, type Source } from './reach.js';
 import { snippetOf, type Snippet } from './snippets.js';
-import { bodiesOf, type KeyedText } from './stored-texts.js';
-import { textAt, textIn, type TextRow } from './tables.js';
+import { bodiesOf, readOrSkip, type KeyedText } from './stored-texts.js';
+import { copiesOf, passagesMatch, textAt, textIn, type TextRow } from './tables.js';
 import { Expressions, LONG_TIER, TIERS, type TermFilter } from './terms.js';
 
 const MOST_ROWS_AT_ONCE = 512;
@@ -30,10 +29,8 @@ export interface Search extends TermFilter {
   readonly reachOf?: (key: string) => Promise<Reach | undefined>;
 }
 
-export interface Hit extends Snippet {
+export interface Hit extends Snippet, Source {
   readonly place: Place;
-  readonly entry: EntryId;
-  readonly branch: string;
   readonly kind: TextKind;
   readonly checkpoint: string | null;
   readonly role: Role | null;
@@ -42,12 +39,9 @@ export interface Hit extends Snippet {
   readonly dataRules: string[];
 }
 
-type Row = TextRow & { readonly key: string; readonly dataRules: string };
-
-interface Candidate extends KeyedText {
-  readonly entry: EntryId;
-  readonly branch: string;
-}
+type KeyedRow = TextRow & { readonly key: string };
+type Row = KeyedRow & { readonly dataRules: string };
+type Candidate<Found> = KeyedText & Source & { readonly row: Found };
 
 /** Runs one search. The index suggests texts, the best tier first and the newest first within it, and each is then read. */
 export class Finder {
@@ -68,11 +62,12 @@ export class Finder {
   async find(): Promise<Hit[]> {
     const { after, limit } = this.search;
     const resumeAt = after && (await this.idOf(after));
-    const shards = await this.shardsWithMatches();
+    const shards = await this.shardsInTime();
     for (const tier of TIERS.filter((one) => one <= (after?.tier ?? Infinity))) {
       const below = (tier === after?.tier ? resumeAt : undefined) ?? Number.MAX_SAFE_INTEGER;
-      for (const shard of shards.filter((one) => one <= shardOf(below))) {
-        await this.searchShard(shard, tier, below);
+      for (const shard of shards.filter(({ id }) => id <= shardOf(below))) {
+        shard.hasMatch ??= await this.hasMatch(shard.id);
+        if (shard.hasMatch) await this.searchShard(shard.id, tier, below);
         if (this.hits.length >= limit) return this.hits.slice(0, limit);
       }
     }
@@ -83,20 +78,19 @@ export class Finder {
   private async idOf({ key, ...body }: Place): Promise<number | undefined> {
     if (!includes(this.search.keys, key)) return undefined;
     const row = await this.read((database) => textAt(database, key, body));
-    return row && (await this.candidateOf(key, row)) ? row.id : undefined;
+    return row && (await this.withinReach([{ ...row, key }]))[0]?.row.id;
   }
 
-  private async shardsWithMatches(): Promise<number[]> {
+  private shardsInTime(): Promise<{ id: number; hasMatch?: boolean }[]> {
     const { since, until } = this.search;
     const sql = 'SELECT id FROM shards WHERE latest >= ? AND earliest <= ? ORDER BY id DESC';
-    const any = this.expressions.any();
-    return this.read((database) =>
-      database
-        .sql<{ id: number }>(sql)
-        .all(since, until)
-        .map(({ id }) => id)
-        .filter((id) => database.sql(`SELECT 1 FROM ${tableOf(id)} (?)`).get(any)),
-    );
+    return this.read((database) => database.sql<{ id: number }>(sql).all(since, until));
+  }
+
+  private async hasMatch(shard: number): Promise<boolean> {
+    await letOthersRun();
+    const sql = `SELECT 1 FROM ${tableOf(shard)} (?)`;
+    return this.read((database) => database.sql(sql).get(this.expressions.any) !== undefined);
   }
 
   private async searchShard(shard: number, tier: number, start: number): Promise<void> {
@@ -122,12 +116,12 @@ export class Finder {
 
   private async check(rows: readonly Row[], tier: number): Promise<void> {
     const { keys, limit } = this.search;
-    const candidates: (Candidate & { row: Row })[] = [];
+    const wanted: Row[] = [];
     for (const row of rows) {
-      if (!includes(keys, row.key) || (tier === LONG_TIER && this.wasSeen(row))) continue;
-      const candidate = await this.candidateOf(row.key, row);
-      if (candidate) candidates.push({ ...candidate, row });
+      if (includes(keys, row.key) && (tier !== LONG_TIER || (await this.isWorthReading(row))))
+        wanted.push(row);
     }
+    const candidates = await this.withinReach(wanted);
     for (const batch of batchesOf(candidates, ({ text }) => [text.body])) {
       const bodies = await bodiesOf(this.bodies, batch);
       for (const { key, text, entry, branch, row } of batch) {
@@ -135,18 +129,16 @@ export class Finder {
         const readable = readOrSkip(bodies.get(text), text);
         const snippet = await runSteps(snippetOf(readable.text, this.query));
         if (!snippet) continue;
-        const { kind, role, failed, time, name = null } = text;
+        const { kind, role, failed, time } = text;
         this.hits.push({
           place: { tier, key, revision: row.revision, offset: row.offset },
-          ...{
-            entry,
-            branch,
-            kind,
-            checkpoint: kind === 'notes' ? name : null,
-            role,
-            failed,
-            time,
-          },
+          entry,
+          branch,
+          kind,
+          checkpoint: kind === 'notes' ? row.name : null,
+          role,
+          failed,
+          time,
           ...snippet,
           dataRules: JSON.parse(row.dataRules) as string[],
         });
@@ -154,28 +146,30 @@ export class Finder {
     }
   }
 
-  private wasSeen({ session, revision, offset }: Row): boolean {
-    return this.seen.size === this.seen.add(`${session}.${revision}.${offset}`).size;
+  /** Whether a passage is the first that was found of its long text, and that text has the query's other words too. */
+  private async isWorthReading(row: Row): Promise<boolean> {
+    const name = `${row.session}.${row.revision}.${row.offset}`;
+    if (this.seen.has(name)) return false;
+    this.seen.add(name);
+    await letOthersRun();
+    return this.read((database) => passagesMatch(database, row, this.expressions.inPassages));
   }
 
-  private async candidateOf(key: string, row: TextRow): Promise<Candidate | undefined> {
-    const text = textIn(row);
+  private async withinReach<Found extends KeyedRow>(rows: Found[]): Promise<Candidate<Found>[]> {
     const { reachOf } = this.search;
-    if (row.entry === null) return undefined;
-    if (!reachOf) return { key, text, entry: entryId(row.entry), branch: text.branch };
-    const reach = await reachOf(key);
-    if (!reach) return undefined;
-    const isOfEntry = text.kind !== 'notes' && text.kind !== 'digest';
-    const entry = entryWithin(reach, text, isOfEntry ? await this.copiesOf(row) : []);
-    return entry && { key, text, entry: entry.id, branch: isOfEntry ? entry.branch : text.branch };
-  }
-
-  private async copiesOf({ session, entry, edits }: TextRow): Promise<number[]> {
-    const sql = 'SELECT copy FROM copies WHERE session = ? AND original = ?';
-    const rows = await this.read((database) =>
-      database.sql<{ copy: number }>(sql).all(session, edits ?? entry),
-    );
-    return rows.map(({ copy }) => copy);
+    const copies =
+      reachOf && (await this.read((database) => rows.map((row) => copiesOf(database, row))));
+    const candidates: Candidate<Found>[] = [];
+    for (const [at, row] of rows.entries()) {
+      const [{ key }, text] = [row, textIn(row)];
+      if (text.entry === null) continue;
+      const reach = await reachOf?.(key);
+      const source = reachOf
+        ? reach && sourceWithin(reach, text, copies?.[at] ?? [])
+        : { entry: entryId(text.entry), branch: text.branch };
+      if (source) candidates.push({ key, text, row, ...source });
+    }
+    return candidates;
   }
 
   private read<Result>(work: (database: Database) => Result): Promise<Result> {

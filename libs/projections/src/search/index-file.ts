@@ -42,7 +42,7 @@ const SCHEMA = `
 `;
 
 /** FTS5 forgets a deleted text's words only when it rewrites their table. Shards limit how much a deletion rewrites. */
-export const TEXTS_PER_SHARD = 2 ** 16;
+export const TEXTS_PER_SHARD = 2 ** 15;
 
 export const shardOf = (text: number): number => Math.floor(text / TEXTS_PER_SHARD);
 export const tableOf = (shard: number): string => `terms_${shard}`;

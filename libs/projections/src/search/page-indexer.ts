@@ -4,8 +4,7 @@ import { hasFailed } from '#summarizer';
 import { Moved } from '../following/follower.js';
 import { changesOf, type Change, type Text } from './changes.js';
 import { progressIn, type IndexFile, type Progress } from './index-file.js';
-import { readBody, type Readable } from './readable-text.js';
-import { bodiesOf, type KeyedText } from './stored-texts.js';
+import { bodiesOf, readOrSkip, type KeyedText } from './stored-texts.js';
 import { streamRow, TableWriter, textAt, textIn, textOfCall, type Write } from './tables.js';
 import { passagesOf } from './terms.js';
 
@@ -25,16 +24,6 @@ interface Item<What> {
 }
 
 type Located = Item<Exclude<Change, { type: 'replace' }>>;
-
-/** A body that is no longer JSON is damaged. Reading its session reports that, and other sessions stay searchable. */
-export function readOrSkip(body: Uint8Array | undefined, { format }: Text): Readable {
-  try {
-    if (body) return readBody(body, format);
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-  }
-  return { text: '', view: undefined };
-}
 
 const callsIn = (view: MessageView | undefined): CallPart[] =>
   view?.parts.filter((part) => part.type === 'call') ?? [];
@@ -97,7 +86,8 @@ export class PageIndexer {
     this.unread.push({ ...place, what });
     const body = what.type === 'add' ? (what.text.replacement ?? what.text.body) : undefined;
     this.unreadBytes += OVERHEAD + (body?.bytes ?? 0);
-    if (this.unreadBytes >= BYTES_PER_READ) await this.readBodies();
+    // A deleted session's missing bodies would fail one read together with those of the key's next session.
+    if (this.unreadBytes >= BYTES_PER_READ || what.type === 'delete') await this.readBodies();
   }
 
   /** Whether all that is not committed yet comes from this event. */

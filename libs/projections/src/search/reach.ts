@@ -1,6 +1,6 @@
 // Decides whether a text is within a ref or within a token's branch, which only its loaded session can tell.
 
-import { isInHistory, isOnPath, isSameBody, type Entry, type Session } from '#domain';
+import { isInHistory, isOnPath, isSameBody, type Entry, type EntryId, type Session } from '#domain';
 import type { Text } from './changes.js';
 
 export interface Reach {
@@ -10,11 +10,19 @@ export interface Reach {
   readonly head?: Entry;
 }
 
+export interface Source {
+  readonly entry: EntryId;
+  readonly branch: string;
+}
+
+/** Notes and digests belong to the branch that they were written for, and are no part of their entry. */
+const belongsToBranch = ({ kind }: Text): boolean => kind === 'notes' || kind === 'digest';
+
 const holds = ({ messages, compaction }: Entry, { body }: Text): boolean =>
   [...messages, ...(compaction?.messages ?? [])].some((one) => isSameBody(one.body, body));
 
 /** Returns the entry in which the caller finds a text: its own, or else one of the `copies` that merges have made. */
-export function entryWithin(
+function entryWithin(
   { session, head }: Reach,
   text: Text,
   copies: readonly number[],
@@ -31,8 +39,7 @@ export function entryWithin(
   ];
   if (confinedTo !== undefined) {
     const branch = branches.get(confinedTo);
-    const belongsToBranch = text.kind === 'notes' || text.kind === 'digest';
-    if (!branch || (belongsToBranch && text.branch !== confinedTo)) return undefined;
+    if (!branch || (belongsToBranch(text) && text.branch !== confinedTo)) return undefined;
     places = places.filter((entry) => isInHistory(branch, entry));
   }
   if (!head) return places[0];
@@ -40,4 +47,13 @@ export function entryWithin(
   const edited = entries.get(text.edits ?? -1);
   const wasMerged = [own, edited].some((entry) => entry && head.path.covered.has(entry.id));
   return onPath ?? (wasMerged ? places[0] : undefined);
+}
+
+export function sourceWithin(
+  reach: Reach,
+  text: Text,
+  copies: readonly number[],
+): Source | undefined {
+  const entry = entryWithin(reach, text, copies);
+  return entry && { entry: entry.id, branch: belongsToBranch(text) ? text.branch : entry.branch };
 }

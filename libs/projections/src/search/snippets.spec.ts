@@ -23,7 +23,7 @@ async function marked(text: string, typed: string): Promise<string[] | undefined
     Boolean(database.prepare('SELECT 1 FROM t (?)').get(match));
   const tiers = TIERS.filter((tier) => finds(expressions.inTier(tier)));
   const found = await runSteps(snippetOf(text, query));
-  if (found) expect([tiers.length, finds(expressions.any())]).toEqual([1, true]);
+  if (found) expect([tiers.length, finds(expressions.any)]).toEqual([1, true]);
   return found?.highlights.map(({ start, end }) => found.snippet.slice(start, end));
 }
 

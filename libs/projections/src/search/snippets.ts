@@ -6,6 +6,7 @@ import { wordsOf, type Word } from './words.js';
 /** A snippet has matches from a stretch of at most `SPAN` characters, with about `MARGIN` on each side. */
 const [SPAN, MARGIN] = [140, 60];
 const LONGEST_MATCH = 400;
+const WORDS_AT_ONCE = 64;
 
 interface Range {
   readonly start: number;
@@ -71,7 +72,7 @@ export function* snippetOf(text: string, query: Query): Generator<void, Snippet 
   const missing = new Set(query);
   const overlap = Math.max(...query.map(({ words }) => words.length));
   let [words, recent, best, mostPhrases] = [[] as Word[], [] as Match[], [] as Match[], 0];
-  for (const group of wordsOf(text)) {
+  for (const group of wordsOf(text, WORDS_AT_ONCE)) {
     words = words.slice(-overlap).concat(group);
     for (let at = words.length - group.length; at < words.length; at++) {
       const end = words[at]?.end ?? 0;

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { BodyReader } from '#session-store';
 import type { Text } from './changes.js';
+import { readBody, type Readable } from './readable-text.js';
 
 const SESSIONS_AT_ONCE = 8;
 
@@ -27,4 +28,14 @@ export async function bodiesOf(
     for (const [at, text] of texts.entries()) if (stored[at]) found.set(text, stored[at]);
   });
   return found;
+}
+
+/** A body that is no longer JSON is damaged. Reading its session reports that, and other sessions stay searchable. */
+export function readOrSkip(body: Uint8Array | undefined, { format }: Text): Readable {
+  try {
+    if (body) return readBody(body, format);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  return { text: '', view: undefined };
 }

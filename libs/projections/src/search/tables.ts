@@ -3,7 +3,7 @@
 import type { BodyRef, Role } from '#domain';
 import type { Database } from '#sqlite';
 import type { BodyLocation, Change, Text, TextKind } from './changes.js';
-import { shardOf, tableOf } from './index-file.js';
+import { shardOf, tableOf, TEXTS_PER_SHARD } from './index-file.js';
 import { filterTerms } from './terms.js';
 
 export interface TextRow {
@@ -75,6 +75,35 @@ export function textOfCall(database: Database, key: string, call: string): TextR
     )
     .get(key, call);
   return place && textAt(database, key, place);
+}
+
+/** Lists the entries that may hold a copy of a text. */
+export const copiesOf = (database: Database, { session, entry, edits }: TextRow): number[] =>
+  database
+    .sql<{ copy: number }>('SELECT copy FROM copies WHERE session = ? AND original = ?')
+    .all(session, edits ?? entry)
+    .map(({ copy }) => copy);
+
+/** Returns false if one of the expressions matches no passage of a long text. */
+export function passagesMatch(
+  database: Database,
+  row: TextRow,
+  expressions: readonly string[],
+): boolean {
+  const sql = `
+    SELECT min(id) AS first, max(id) AS last FROM texts
+    WHERE session = ? AND revision = ? AND offset = ? GROUP BY id / ${TEXTS_PER_SHARD}`;
+  const ranges = database
+    .sql<{ first: number; last: number }>(sql)
+    .all(row.session, row.revision, row.offset);
+  const between = 'rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER)';
+  return expressions.every((match) =>
+    ranges.some(({ first, last }) =>
+      database
+        .sql(`SELECT 1 FROM ${tableOf(shardOf(first))} (?) WHERE ${between}`)
+        .get(match, first, last),
+    ),
+  );
 }
 
 export function removeTexts(database: Database, rows: readonly { id: number }[]): void {

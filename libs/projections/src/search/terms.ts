@@ -4,8 +4,8 @@
 // read, and take a pass over every match of a common word. Here a term is a word behind a digit, its tier, which says
 // how much of that one text the word makes up. A query asks for one tier after another, and stops when its page is full.
 //
-// FTS5 stores no positions either, since they would double the index. A short hash of each two neighbouring words rules
-// out most texts that lack a phrase, and the rest are read.
+// FTS5 stores no positions either, since they would double the index. A phrase is checked by reading the texts that have
+// its words. Short words are in most texts, so two of them side by side also get a term, which is a short hash.
 
 import type { KeyRange } from '#access';
 import type { Role } from '#domain';
@@ -20,7 +20,8 @@ export const TIERS = Array.from({ length: TOP_TIER + 1 }, (_, at) => TOP_TIER - 
 const LONG_TEXT = 200_000;
 const USUAL_WORDS = 100;
 const LONGEST_TERM = 64;
-const PAIR_BITS = 13;
+const SHORT_WORD = 4;
+const PAIR_BITS = 12;
 const KEY_PREFIXES = 3;
 /** A longer query is looked up by this many of its words and pairs. The others are checked in the texts. */
 const [MOST_WORDS, MOST_PAIRS] = [6, 16];
@@ -32,9 +33,12 @@ function hashOf(text: string): number {
   return hash >>> 0;
 }
 
-const pairOf = (first: number, second: number): number =>
-  Math.imul(Math.imul(first, 31) ^ second, 0x9e3779b1) >>> (32 - PAIR_BITS);
-const PAIR_TERMS = Array.from({ length: 2 ** PAIR_BITS }, (_, pair) => `p${pair.toString(36)}`);
+/** Returns the term for two words that follow each other, if both are short. */
+function pairTerm(first: string | undefined, second: string): string | undefined {
+  if (first === undefined || Math.max(first.length, second.length) > SHORT_WORD) return undefined;
+  const hash = Math.imul(Math.imul(hashOf(first), 31) ^ hashOf(second), 0x9e3779b1);
+  return `p${hash >>> (32 - PAIR_BITS)}`;
+}
 
 const wordTerm = (tier: number, word: string): string =>
   tier + (word.length > LONGEST_TERM ? word.slice(0, LONGEST_TERM).toWellFormed() : word);
@@ -56,14 +60,16 @@ export function* passagesOf(text: string): Generator<string, void> {
   }
   const counts = new Map<string, number>();
   const count = (word: string): unknown => counts.set(word, (counts.get(word) ?? 0) + 1);
-  let [terms, length, previous] = ['', 0, 0];
+  let [terms, length] = ['', 0];
+  let previous: string | undefined;
   for (const words of wordsOf(text)) {
+    length += words.length;
     for (const { folded, parts } of words) {
       count(folded);
-      parts.forEach(count);
-      const hash = hashOf(folded);
-      if (length++ > 0) terms += ` ${PAIR_TERMS[pairOf(previous, hash)]}`;
-      previous = hash;
+      for (const part of parts) count(part);
+      const pair = pairTerm(previous, folded);
+      if (pair) terms += ` ${pair}`;
+      previous = folded;
     }
   }
   for (const [word, times] of counts) terms += ` ${wordTerm(tierOf(times, length), word)}`;
@@ -92,12 +98,16 @@ const anyOf = (terms: readonly string[]): string => `(${terms.join(' OR ')})`;
 const allOf = (terms: readonly string[]): string => `(${terms.join(' AND ')})`;
 
 function pairsIn({ words, isOpen }: Phrase): string[] {
-  const hashes = (isOpen ? words.slice(0, -1) : words).map(hashOf);
-  return hashes.slice(1).flatMap((hash, at) => PAIR_TERMS[pairOf(hashes[at] ?? 0, hash)] ?? []);
+  const whole = isOpen ? words.slice(0, -1) : words;
+  return whole.flatMap((word, at) => pairTerm(whole[at - 1], word) ?? []);
 }
 
 /** The FTS5 expressions for the texts that may match a query. Words hold no quotes, so none needs an escape. */
 export class Expressions {
+  /** Matches the texts of every tier. It costs less than asking for each, so it is used to skip shards. */
+  readonly any: string;
+  /** Each of these matches the passages of long texts that have one word of the query. */
+  readonly inPassages: readonly string[];
   private readonly words: readonly { word: string; isOpen: boolean }[];
   private readonly pairs: readonly string[];
   private readonly filters: readonly string[];
@@ -116,17 +126,14 @@ export class Expressions {
       ...(roles?.length ? [anyOf(roles.map((role) => `r${role}`))] : []),
       ...(failed ? ['f'] : []),
     ];
-  }
-
-  /** Matches the texts of every tier. It costs less than asking for each, so it is used to skip shards. */
-  any(): string {
-    return anyOf([this.atLeast(LONG_TIER + 1), this.inTier(LONG_TIER)]);
+    this.inPassages = this.wordsIn([LONG_TIER]);
+    this.any = anyOf([this.atLeast(LONG_TIER + 1), this.inTier(LONG_TIER)]);
   }
 
   /** A text is in the tier of the query's word that has the least weight in it. */
   inTier(tier: number): string {
-    // The words of a query may be in different passages of a long text, so only the longest word is looked up.
-    if (tier === LONG_TIER) return allOf([...this.wordsIn([tier]).slice(0, 1), ...this.filters]);
+    // The words of a query may be in different passages of a long text, so this asks only for the longest word.
+    if (tier === LONG_TIER) return allOf([...this.inPassages.slice(0, 1), ...this.filters]);
     if (tier === TOP_TIER || (this.words.length === 1 && !this.words[0]?.isOpen))
       return allOf([...this.wordsIn([tier]), ...this.pairs, ...this.filters]);
     return `${this.atLeast(tier)} NOT ${allOf(this.wordsIn(TIERS.filter((one) => one > tier)))}`;

@@ -70,24 +70,38 @@ function partsOf(word: string): readonly string[] {
   return [...parts, ...parts.slice(1).map((part, at) => `${parts[at]}${part}`)];
 }
 
-const WORDS_AT_ONCE = 4096;
+const isLowerOrDigit = (code: number): boolean =>
+  (code >= 0x61 && code <= 0x7a) || (code >= 0x30 && code <= 0x39);
 
-/** Yields the words of a text in groups, between which a caller can let other work run. */
-export function* wordsOf(text: string): Generator<Word[], void> {
-  for (let end = 0, isAtEnd = false; !isAtEnd;) {
-    const words: Word[] = [];
-    WORD.lastIndex = end;
-    while (words.length < WORDS_AT_ONCE) {
-      const match = WORD.exec(text);
-      isAtEnd = !match;
-      if (!match) break;
-      const word = match[0];
-      const isPlain = PLAIN.test(word);
-      const folded = isPlain ? word : fold(word);
-      end = WORD.lastIndex;
-      if (folded !== '' && !word.startsWith('\x1b'))
-        words.push({ folded, parts: isPlain ? NO_PARTS : partsOf(word), start: match.index, end });
-    }
-    yield words;
+/** Reads a word of lower-case ASCII after one space. Most words are like that, and this is faster than the pattern. */
+function plainWordAfter(text: string, from: number): Word | undefined {
+  if (text.charCodeAt(from) !== 0x20) return undefined;
+  const [start, limit] = [from + 1, Math.min(text.length, from + LONGEST_IDENTIFIER)];
+  let end = start;
+  while (end < limit && isLowerOrDigit(text.charCodeAt(end))) end++;
+  if (end === start || end === limit || text.charCodeAt(end) >= 0x41) return undefined;
+  return { folded: text.slice(start, end), parts: NO_PARTS, start, end };
+}
+
+function wordAfter(text: string, from: number): Word | undefined {
+  WORD.lastIndex = from;
+  for (let match; (match = WORD.exec(text));) {
+    const [word, start, end] = [match[0], match.index, WORD.lastIndex];
+    if (PLAIN.test(word)) return { folded: word, parts: NO_PARTS, start, end };
+    const folded = word.startsWith('\x1b') ? '' : fold(word);
+    if (folded !== '') return { folded, parts: partsOf(word), start, end };
   }
+  return undefined;
+}
+
+/** Yields the words of a text in groups, between which a caller can stop, or let other work run. */
+export function* wordsOf(text: string, groupSize = 4096): Generator<Word[], void> {
+  let words: Word[] = [];
+  for (let end = 0, word; (word = plainWordAfter(text, end) ?? wordAfter(text, end));) {
+    ({ end } = word);
+    if (words.push(word) < groupSize) continue;
+    yield words;
+    words = [];
+  }
+  yield words;
 }
