@@ -46,11 +46,9 @@ test.each([
     const before = await everything();
     expect(before.map(({ length }) => length)).toEqual([3, 3, 1]);
 
-    await root
-      .session(other)
-      .append([user('hidden')], {
-        branch: other === key ? (await root.session(key).fork('side')).branch : 'main',
-      });
+    await root.session(other).append([user('hidden')], {
+      branch: other === key ? (await root.session(key).fork('side')).branch : 'main',
+    });
     await root.session(other).append(
       range(300).map((at) => user(`salt hidden ${'long '.repeat(at)}`)),
       { branch: other === key ? 'side' : 'main' },

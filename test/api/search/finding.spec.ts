@@ -296,3 +296,19 @@ test('a key that is used again has none of its old hits, and a rebuild finds the
   expect((await api.send('POST', '/v1/projections/rebuild')).status).toBe(200);
   expect(await everything()).toEqual(before);
 });
+
+test('an erased text is in no hit, before or after a rebuild, and the rest of its message is', async () => {
+  const session = await sessionWith(['the key is hunter2secret, marmot', assistant('noted')]);
+  await session.post('checkpoints/mark', { notes: { task: 'marmot hunter2secret' } });
+  const found = async () => [
+    await hits(session, 'hunter2*'),
+    (await hits(session, 'marmot')).map(({ snippet }) => snippet).sort(),
+  ];
+  expect((await found())[0]).toHaveLength(2);
+  const { id } = await session.post('erasures', { text: 'hunter2secret' });
+  const after = [[], ['marmot [erased]', 'the key is [erased], marmot']];
+  expect(await found()).toEqual(after);
+  expect((await session.settled(id)).status).toBe('done');
+  await api.send('POST', '/v1/projections/rebuild');
+  expect(await found()).toEqual(after);
+});

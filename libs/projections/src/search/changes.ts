@@ -4,14 +4,13 @@ import {
   entryNumber,
   locateBodies,
   type AppendedMessage,
+  type BodyLocation,
   type BodyRef,
   type EventOf,
   type Role,
   type SessionEvent,
 } from '#domain';
 import { isLog } from '#formats';
-
-export type BodyLocation = Pick<BodyRef, 'revision' | 'offset'>;
 
 export type TextKind = 'message' | 'merge' | 'compaction' | 'digest' | 'notes';
 
@@ -148,6 +147,12 @@ export function* changesOf(event: SessionEvent): Generator<Change> {
     }
     case 'CheckpointDeleted':
       return yield { type: 'hide', name: event.data.name };
+    case 'BodiesErased': {
+      const body = locateBodies(event);
+      for (const original of event.data.replaced)
+        yield { type: 'replace', original, replacement: body(original.body) };
+      return;
+    }
     default:
   }
 }

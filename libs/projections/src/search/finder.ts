@@ -1,9 +1,9 @@
 import { includes } from '#access';
-import { entryId, type Role } from '#domain';
+import { entryId, type BodyLocation, type Role } from '#domain';
 import { batchesOf, letOthersRun, runSteps, type BodyReader } from '#session-store';
 import type { Database } from '#sqlite';
 import { Moved } from '../following/follower.js';
-import type { BodyLocation, TextKind } from './changes.js';
+import type { TextKind } from './changes.js';
 import { progressIn, shardOf, tableOf, type IndexFile } from './index-file.js';
 import type { Query } from './query.js';
 import { sourceWithin, type Reach, type Source } from './reach.js';

@@ -1,8 +1,8 @@
 // Reads and writes the index's rows. Every function runs within a transaction.
 
-import type { BodyRef, Role } from '#domain';
+import type { BodyLocation, BodyRef, Role } from '#domain';
 import type { Database } from '#sqlite';
-import type { BodyLocation, Change, Text, TextKind } from './changes.js';
+import type { Change, Text, TextKind } from './changes.js';
 import { shardOf, tableOf, TEXTS_PER_SHARD } from './index-file.js';
 import { filterTerms } from './terms.js';
 

@@ -3,12 +3,24 @@ import type { SearchHit, SearchOptions } from '#client';
 import { colors, plain, shortTime, usageError, type ListOptions } from '#terminal';
 import { invoke } from '../../invocation.js';
 import { wholeNumber } from '../../options.js';
+import { StatusLine } from '../../status-line.js';
 
 interface Options extends ListOptions, Omit<SearchOptions, keyof ListOptions> {
   readonly ref?: string;
 }
 
 const HITS = 20;
+
+/** The first search after a large import has to index it, so a terminal is told why it waits. */
+async function showingWait<Result>(search: Promise<Result>): Promise<Result> {
+  if (!process.stderr.isTTY) return search;
+  const status = new StatusLine(false);
+  const timer = setInterval(() => status.show('Indexing new messages'), 1000);
+  return search.finally(() => {
+    clearInterval(timer);
+    status.clear();
+  });
+}
 
 function highlighted({ snippet, highlights }: SearchHit): string {
   let [text, at] = ['', 0];
@@ -60,8 +72,9 @@ export function addSearchCommand(program: Command): void {
           options,
           async (paging) => {
             const query = { ...options, ...paging };
-            const page = await (session?.search(q, { ...query, ref }) ??
-              run.client.search(q, query));
+            const page = await showingWait(
+              session?.search(q, { ...query, ref }) ?? run.client.search(q, query),
+            );
             hasMore = page.next !== null;
             return page;
           },
