@@ -86,8 +86,6 @@ export class IndexFile {
 
   static async open(path: string): Promise<IndexFile> {
     try {
-      // A write-ahead log that has lost its database may still be in use by another process.
-      if (path !== TEMPORARY && inodeOf(path) === undefined) await removeFile(path);
       return new IndexFile(await openDatabase(path, SCHEMA, PAGE_SIZE), path);
     } catch (error) {
       throw failureOf('search index', path, error);

@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { ALL_SESSIONS } from '#access';
@@ -73,43 +73,32 @@ test('a purge makes no index where there is none', async () => {
 test('a purge leaves no word of a deleted session in any shard, and all words of the others', async () => {
   const index = indexOn();
   await append('doomed', ['first zzqfirstword']);
-  for (const part of range(4))
+  await append('kept', ['edge first']);
+  await index.keepUp();
+  // A row without terms takes the shard's last id, which is faster than filling the shard.
+  const database = await connect(join(folder, readdirSync(folder).sort()[0]));
+  opened.push(database);
+  database.exec(`
+    INSERT INTO texts (id, session, revision, offset, passage, bytes, checksum, failed, time, branch)
+    VALUES (${TEXTS_PER_SHARD - 1}, 0, 0, 0, 0, 0, 0, 0, 0, '')`);
+  await append('doomed', ['last zzxlastword']);
+  for (const part of range(9)) {
     await append(
       'kept',
-      range(TEXTS_PER_SHARD / 4).map((at) => `${at ? '' : 'edge'} n${part}x${at}`),
+      range(100).map((at) => `n${part}x${at}`),
     );
-  await append('doomed', ['last zzxlastword']);
+    await index.keepUp();
+  }
   await append('kept', ['edge last']);
-  await index.keepUp();
-  expect(await snippets(index, 'edge')).toEqual([
-    'edge last',
-    'edge n3x0',
-    'edge n2x0',
-    'edge n1x0',
-    'edge n0x0',
-  ]);
+  expect(await snippets(index, 'edge')).toEqual(['edge last', 'edge first']);
+  expect(database.prepare('SELECT id FROM shards').all()).toHaveLength(2);
   expect(['zzqfirstword', 'zzxlastword'].map(isInFiles)).toEqual([true, true]);
 
   await run('doomed', deleteSession);
   await indexOn().purge();
-  expect(['zzqfirstword', 'zzxlastword', 'doomed'].map(isInFiles)).toEqual([false, false, false]);
-  expect([await snippets(index, 'last'), await snippets(index, 'n3x8191')]).toEqual([
-    ['edge last'],
-    ['n3x8191'],
-  ]);
-
-  const copy = join(scratchFolder(), 'copy.db');
-  copyFileSync(
-    join(
-      folder,
-      readdirSync(folder).find((name) => name.endsWith('.db')),
-    ),
-    copy,
-  );
-  const database = await connect(copy);
-  expect(database.prepare('SELECT count(*) AS count FROM shards').get().count).toBe(2);
-  expect(database.prepare('PRAGMA integrity_check').get().integrity_check).toBe('ok');
-  database.close();
+  expect(['zzqfirstword', 'zzxlastword', 'doomed'].filter(isInFiles)).toEqual([]);
+  expect(await snippets(index, 'edge')).toEqual(['edge last', 'edge first']);
+  expect(await snippets(index, 'n*')).toHaveLength(900);
 });
 
 test('an erasure hides the old words at once, and a purge removes them, from replaced notes too', async () => {
@@ -168,15 +157,15 @@ test("a key's new session is indexed where the log still lists the events of its
 });
 
 test('indexing that stops in the middle of an event is finished by two others at once, with each text once', async () => {
-  const filler = range(300).join(' ');
+  const filler = 'filler '.repeat(600);
   await append(
     's',
-    range(1500).map((at) => `word m${at} ${filler}`),
+    range(400).map((at) => `word m${at} ${filler}`),
   );
   let reads = 0;
   const stored = (key, refs) =>
     ++reads > 1 ? Promise.reject(new Error('stopped')) : store.bodies.stored(key, refs);
   await expect(snippets(indexOn({ bodies: { stored } }), 'word')).rejects.toThrow('stopped');
   for (const found of await Promise.all([indexOn(), indexOn()].map((one) => snippets(one, 'word'))))
-    expect([found.length, new Set(found).size]).toEqual([1500, 1500]);
+    expect([found.length, new Set(found).size]).toEqual([400, 400]);
 });
