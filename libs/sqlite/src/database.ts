@@ -12,8 +12,20 @@ const SQLITE_CORRUPT = 11;
 const SQLITE_FULL = 13;
 const SQLITE_NOTADB = 26;
 
+/** The errors of `all` and `iterate` in `@photostructure/sqlite` have only SQLite's message. */
+const CODES_BY_MESSAGE = new Map([
+  ['database is locked', SQLITE_BUSY],
+  ['disk I/O error', SQLITE_IOERR],
+  ['database disk image is malformed', SQLITE_CORRUPT],
+  ['database or disk is full', SQLITE_FULL],
+  ['file is not a database', SQLITE_NOTADB],
+]);
+
 /** Returns an error's primary SQLite result code, which is the low byte of the extended code. */
-const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) % 256;
+function codeOf(error: unknown): number {
+  const { errcode, message = '' } = error as { errcode?: number; message?: string };
+  return (errcode ?? CODES_BY_MESSAGE.get(message) ?? 0) % 256;
+}
 
 const isBusy = (error: unknown): boolean => codeOf(error) === SQLITE_BUSY;
 

@@ -69,6 +69,10 @@ export const shardsIn = (database: Database): number[] =>
     .all()
     .map(({ id }) => id);
 
+/** FTS5 reports some kinds of damage in words of its own. */
+const FTS5_DAMAGE =
+  /^(?:fts5: (?:corrupt|missing)|vtable constructor failed|invalid fts5 file format)/;
+
 const inodeOf = (path: string): number | undefined =>
   path === TEMPORARY ? undefined : statSync(path, { throwIfNoEntry: false })?.ino;
 
@@ -132,7 +136,7 @@ export class IndexFile {
       return await work();
     } catch (error) {
       if (error instanceof Moved || error instanceof Problem) throw error;
-      if (isDamaged(error) && this.isCurrent()) {
+      if ((isDamaged(error) || FTS5_DAMAGE.test((error as Error).message)) && this.isCurrent()) {
         this.close('lost');
         if (this.path !== TEMPORARY) await removeFile(this.path);
       }
