@@ -21,6 +21,7 @@ export type {
   Effect,
   EffectOptions,
   Entry,
+  EraseOptions,
   ExportOptions,
   ForkOptions,
   Format,

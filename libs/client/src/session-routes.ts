@@ -18,6 +18,7 @@ import type {
   EffectFilter,
   EffectOptions,
   Entry,
+  EraseOptions,
   ExportOptions,
   Fences,
   FollowOptions,
@@ -48,7 +49,8 @@ import type {
 import { checkIsFile } from './upload.js';
 
 const LONG_POLL_SECONDS = 20;
-const IMPORT_TIMEOUT_MS = 30 * 60 * 1000;
+/** How long a request may take that reads a whole file or a whole session. */
+const LONG_WORK_MS = 30 * 60 * 1000;
 
 /** The methods of `Session` that call the HTTP API directly, one for each route. They keep no state. */
 export class SessionRoutes {
@@ -75,6 +77,21 @@ export class SessionRoutes {
   /** Deletes the session and all its branches. This cannot be undone. */
   delete(options: Write = {}): Promise<Answer<'Written'>> {
     return this.write('DELETE', [], options);
+  }
+
+  /**
+   * Replaces `text` with `[erased]` throughout the session, or erases the whole messages `entries`. This cannot be undone. Pass
+   * the job to `settled` to wait until the old bytes are gone. With `preview`, it only reports what would change.
+   */
+  erase({ idempotencyKey, ...body }: EraseOptions): Promise<Job> {
+    const path = this.path(['erasures']);
+    return this.transport.json({
+      method: 'POST',
+      path,
+      body,
+      idempotencyKey,
+      waitMs: LONG_WORK_MS,
+    });
   }
 
   append(
@@ -324,7 +341,7 @@ export class SessionRoutes {
       path: this.path(['import']),
       query,
       body: file,
-      waitMs: IMPORT_TIMEOUT_MS,
+      waitMs: LONG_WORK_MS,
       idempotencyKey,
     });
   }

@@ -81,6 +81,7 @@ export interface RestoreOptions extends Write, Options<Api.RestoreDto> {}
 export interface ForkOptions extends Write, Options<Api.ForkDto, 'name'> {}
 export interface MergeOptions extends Write, Options<Api.MergeDto, 'sources'> {}
 export interface CompactOptions extends Write, Options<Api.CompactionDto> {}
+export interface EraseOptions extends Write, Options<Api.EraseDto> {}
 export interface ImportOptions extends Write, Readonly<Api.ImportQuery> {}
 export interface EffectOptions extends Write, Options<Api.QueueEffectDto, 'kind'> {}
 

@@ -2,6 +2,7 @@ export * from './briefings.js';
 export * from './checkpoints.js';
 export * from './consequences.js';
 export * from './effects.js';
+export * from './erasures.js';
 export * from './errors.js';
 export * from './jobs.js';
 export * from './noted-files.js';

@@ -1,4 +1,5 @@
 import { describeChecks, type Job } from '#client';
+import { erasureLines } from './erasures.js';
 import { colors, counted, indented, plain, shellWord } from './text.js';
 
 const mergeLabel = (job: Job): string =>
@@ -32,6 +33,8 @@ function mergeHeadline(job: Job): string {
 
 function doneHeadline(job: Job): string {
   if (job.kind === 'merge') return mergeHeadline(job);
+  if (job.erasure)
+    return `Changed ${counted(job.erasure.count, 'stored text')}, and removed the old bytes (job ${job.id}).`;
   const by = plain(job.summarizer ?? 'your messages');
   if (job.nothingNew)
     return `There is nothing new to ${job.kind === 'digest' ? 'digest' : 'compact'} on ${plain(job.branch)}.`;
@@ -89,6 +92,7 @@ export function renderJob(job: Job): string[] {
   const lines = [
     headline(job),
     ...(summary === null || job.nothingNew ? [] : ['', ...indented(summary), '']),
+    ...(job.erasure ? erasureLines(job.erasure) : []),
     ...costOf(job),
     ...warningsOf(job).map((warning) => colors.yellow(warning)),
   ];

@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { actorLabel, type LogEvent } from '#client';
-import type { SessionEvent } from '#domain';
+import type { EventData, SessionEvent } from '#domain';
 import { actorName, counted, plain, shortTime, table } from '#terminal';
 
 /** The fields of an event's `data` that `describeData` prints. Each type of event has only a few of them. */
@@ -33,6 +33,8 @@ interface Data {
   readonly error?: { code: string };
   readonly requestedBy?: LogEvent['actor'];
 }
+
+const ENTRIES_LISTED = 10;
 
 const refWithEntry = ({ ref, entry }: { ref: string; entry: string }): string =>
   `${ref} (${entry})`;
@@ -68,6 +70,14 @@ function describeData({ type, data: given }: LogEvent): string {
       return `from ${before} to ${entry} (${data.ref ?? 'replacing the last messages'})`;
     case 'BranchSwitched':
       return `from ${data.previous ?? ''}`;
+    case 'BodiesErased': {
+      const { by, findings, entries } = given as EventData['BodiesErased'];
+      const listed = entries.slice(0, ENTRIES_LISTED).join(' ');
+      const where = listed && `, in ${listed}${entries.length > ENTRIES_LISTED ? ' and more' : ''}`;
+      return `${job ?? ''}: ${by === 'text' ? 'a text' : 'whole messages'}, ${counted(findings.count, 'stored text')}${where}`;
+    }
+    case 'ErasureApplied':
+      return `${job ?? ''}: the old bytes are removed`;
     case 'EffectsCancelled':
       return `${data.effects?.join(', ') ?? ''}: ${data.cause ?? ''}`;
     case 'EffectsReleased':

@@ -8,7 +8,7 @@ import { follow } from '../../waiting.js';
 export function addJobCommands(program: Command): void {
   const parent = program
     .command('job')
-    .description('list, show and cancel merges, compactions, notes and digests');
+    .description('list, show and cancel merges, compactions, notes, digests and erasures');
 
   withListOptions(parent.command('list'))
     .description("list the session's jobs")

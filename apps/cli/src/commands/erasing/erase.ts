@@ -1,0 +1,194 @@
+import type { Command } from 'commander';
+import { answerText, type EraseOptions, type Job, type Session } from '#client';
+import { TextEraser } from '#formats';
+import { arrayOf, objectOf } from '#json';
+import {
+  all,
+  counted,
+  findingLines,
+  hasCode,
+  plain,
+  renderJob,
+  unreachableLines,
+  usageError,
+} from '#terminal';
+import { confirmOnTerminal } from '../../confirm.js';
+import { exitCodeOf, isKnownError, type KnownError } from '../../failure.js';
+import { invoke, type Invocation } from '../../invocation.js';
+import { collect } from '../../options.js';
+import { printError, printLines } from '../../output.js';
+import { setExitCodeFor, waitFor } from '../../waiting.js';
+import { readSecret } from './secret-input.js';
+
+interface Options {
+  readonly entry?: string[];
+  readonly reason?: string;
+  readonly all?: true;
+  readonly dryRun?: true;
+  readonly yes?: true;
+}
+
+/** How the preview or the erasure of one session ended. */
+interface Outcome {
+  readonly session: Session;
+  readonly job?: Job;
+  readonly error?: KnownError;
+}
+
+const changes = ({ job }: Outcome): number => job?.erasure?.count ?? 0;
+
+const isWorthShowing = (outcome: Outcome): boolean =>
+  outcome.error !== undefined || changes(outcome) > 0 || Boolean(outcome.job?.erasure?.kept.length);
+
+/** One run of the command, on one session or on all. */
+class Erasing {
+  /** Hides the text in the names of sessions and branches, which may hold it. */
+  private readonly shown: (name: string) => string;
+
+  constructor(
+    private readonly run: Invocation,
+    private readonly request: EraseOptions,
+    private readonly options: Options,
+  ) {
+    const eraser = request.text === undefined ? undefined : new TextEraser(request.text);
+    this.shown = (name) => plain(eraser?.inPlainText(name) ?? name);
+  }
+
+  async execute(): Promise<void> {
+    const { dryRun, yes } = this.options;
+    const { json } = this.run.settings;
+    const sessions = await this.sessions();
+    const previews = await this.each(sessions, (session) =>
+      session.erase({ ...this.request, preview: true }),
+    );
+    const affected = previews.filter((preview) => changes(preview) > 0);
+    const willErase = affected.length > 0 && !dryRun;
+
+    const found = this.previewLines(previews);
+    if (!json) printLines(found);
+    else if (willErase && !yes && process.stderr.isTTY) printError(found.join('\n'));
+    if (!willErase)
+      return this.finish(previews, affected.length > 0 ? ['Nothing was erased.'] : []);
+    if (!yes && !(await this.confirm(affected))) return;
+
+    const erased = await this.each(
+      affected.map(({ session }) => session),
+      async (session) => {
+        const started = await session.erase(this.request);
+        return (await waitFor(this.run, session, started)) ?? started;
+      },
+    );
+    const others = previews.filter((preview) => changes(preview) === 0);
+    const headlines = erased.flatMap(({ session, job }) =>
+      job ? `${this.shown(session.key)}: ${renderJob(job)[0] ?? ''}` : [],
+    );
+    this.finish([...erased, ...others], headlines);
+  }
+
+  private async sessions(): Promise<Session[]> {
+    if (!this.options.all) return [await this.run.session()];
+    const { client } = this.run;
+    return (await all((page) => client.sessions(page))).map(({ key }) => client.session(key));
+  }
+
+  /** With --all, a session that fails is reported, and does not stop the others. */
+  private async each(
+    sessions: readonly Session[],
+    work: (session: Session) => Promise<Job>,
+  ): Promise<Outcome[]> {
+    const outcomes: Outcome[] = [];
+    for (const session of sessions) {
+      try {
+        outcomes.push({ session, job: await work(session) });
+      } catch (error) {
+        if (!this.options.all || !isKnownError(error)) throw error;
+        if (hasCode(error, 'session_not_found')) continue;
+        outcomes.push({ session, error });
+        if (!this.run.settings.json)
+          printError(`error: ${this.shown(session.key)}: ${plain(error.message)}`);
+      }
+    }
+    return outcomes;
+  }
+
+  private previewLines(previews: readonly Outcome[]): string[] {
+    const lines = previews.filter(isWorthShowing).flatMap(({ session, job }) => {
+      if (!job?.erasure) return [];
+      const heading = `${this.shown(session.key)}: ${counted(job.erasure.count, 'stored text')} to change.`;
+      return [heading, ...findingLines(job.erasure, this.shown)];
+    });
+    if (lines.length > 0) return lines;
+    if (this.request.text === undefined) return ['Those messages have been erased already.'];
+    const searched = previews.filter(({ job }) => job).length;
+    if (this.options.all) return [`The text was not found in ${counted(searched, 'session')}.`];
+    return [`The text was not found in ${this.shown(previews[0]?.session.key ?? '')}.`];
+  }
+
+  private confirm(affected: readonly Outcome[]): Promise<boolean> {
+    const texts = affected.reduce((sum, preview) => sum + changes(preview), 0);
+    return confirmOnTerminal(
+      `Change ${counted(texts, 'stored text')} in ${counted(affected.length, 'session')}? This cannot be undone.`,
+      'Nothing was erased. Erasing cannot be undone, and there is no terminal to ask on. Add --yes.',
+    );
+  }
+
+  private finish(outcomes: readonly Outcome[], lines: readonly string[]): void {
+    for (const { job, error } of outcomes) {
+      if (job) setExitCodeFor(job);
+      if (error) process.exitCode = exitCodeOf(error.code);
+    }
+    if (this.run.settings.json) return printLines([this.jsonOf(outcomes)]);
+    const failed = outcomes.filter(({ error }) => error).length;
+    const erasures = outcomes.flatMap((one) => (changes(one) > 0 && one.job?.erasure) || []);
+    printLines([...lines, ...unreachableLines(erasures)]);
+    if (failed > 0) printError(`error: ${counted(failed, 'session')} may still hold the text.`);
+  }
+
+  private jsonOf(outcomes: readonly Outcome[]): string {
+    const [first] = outcomes;
+    if (!this.options.all && first?.job) return answerText(first.job);
+    const items = outcomes.filter(isWorthShowing).map(({ session, job, error }) =>
+      objectOf([
+        ['session', JSON.stringify(session.key)],
+        ['job', job ? answerText(job) : 'null'],
+        ['error', JSON.stringify(error ? { code: error.code, detail: error.message } : null)],
+      ]),
+    );
+    return objectOf([
+      ['searched', String(outcomes.length)],
+      ['items', arrayOf(items)],
+    ]);
+  }
+}
+
+function checkUsage(options: Options, command: Command): void {
+  if (command.args.length > 0) {
+    throw usageError(
+      'erase takes no arguments, and no options but those in "anabranch erase --help". Give the text on standard input.',
+    );
+  }
+  if (!options.all) return;
+  if (options.entry) throw usageError('An entry belongs to one session. Leave out --all.');
+  if (command.getOptionValueSourceWithGlobals('session') === 'cli')
+    throw usageError('Give either --all or --session.');
+}
+
+export function addEraseCommand(program: Command): void {
+  program
+    .command('erase')
+    .description('replace the text on standard input with [erased], wherever it is stored')
+    .option('--entry <ref>', 'erase this whole message instead; may be repeated', collect)
+    .option('--all', 'in every session, and not only in one')
+    .option('--reason <text>', 'why, for the audit trail')
+    .option('--dry-run', 'only show where it is')
+    .option('-y, --yes', 'do not ask')
+    // Commander's own errors would quote an argument, which may be the text.
+    .allowExcessArguments()
+    .allowUnknownOption()
+    .action(async (options: Options, command: Command) => {
+      checkUsage(options, command);
+      const { entry: entries, reason } = options;
+      const request = entries ? { entries, reason } : { text: await readSecret(), reason };
+      await invoke(command, (run) => new Erasing(run, request, options).execute());
+    });
+}
