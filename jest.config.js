@@ -43,7 +43,7 @@ const ON_BOTH_STORES = [
   'test/api/erasure/{bundles,text}',
   'test/api/history/{continuity,known-faults,messages,model,reading,sessions,undo}',
   'test/api/imports/{importing-again,log-imports}',
-  'test/api/providers/instances',
+  'test/api/providers/{erased-reasoning,instances}',
   'test/api/search/finding',
   'test/api/service/{audit,bundles,catalog,effects,live,tokens}',
   'test/api/summaries/llm-summaries',

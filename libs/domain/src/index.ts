@@ -66,6 +66,7 @@ export * from './queries/prefixes.js';
 export * from './queries/provenance.js';
 export * from './queries/reading.js';
 export * from './queries/slices.js';
+export * from './queries/stale-reasoning.js';
 export * from './queries/steps.js';
 export * from './queries/trimming.js';
 export * from './queries/unmerged-work.js';

@@ -1,6 +1,7 @@
 // Computes the context at a ref. Both the API and the cached windows in Redis are built with these functions.
 
 import { moveAt, positionOf, type Position } from '../aggregate/branch.js';
+import type { WithErasures } from '../aggregate/erased.js';
 import type { Resolved } from '../aggregate/refs.js';
 import { Problem, quote } from '../common/problem.js';
 import type { EntryId } from '../events/common.js';
@@ -57,12 +58,15 @@ export function contextChanges(earlier: Entry | undefined, head: Entry): Context
  * version, or had it at a different `time`, which happens after the log was restored from a backup.
  */
 export function headAtVersion(
+  { erasedAt = -1 }: WithErasures,
   { ref, at }: Resolved,
   version: number,
   time?: string,
 ): Entry | undefined {
   if (!at)
     throw new Problem('invalid_request', `"since" needs a branch, and ${quote(ref)} is not one.`);
+  // A copy from before an erasure may have the old text. A branch that has not moved since was not affected by it.
+  if (version < erasedAt && version !== at.branch.move.stamp.revision) return undefined;
   const move = moveAt(at.branch, version);
   const isSame = move?.stamp.revision === version && (time ?? move.stamp.time) === move.stamp.time;
   return isSame ? move.head : undefined;

@@ -7,6 +7,7 @@ import {
   isShown,
   lastInConversation,
   mapInSteps,
+  mapSlices,
   slicesOf,
   type Entry,
   type PlacedMessage,
@@ -68,6 +69,19 @@ export class ClaudeCodeExport extends LogExport {
     yield* hasInherited ? this.write(await this.planFromStart()) : super.asImported();
   }
 
+  // Anthropic refuses thinking whose signature an erasure has made invalid, and Claude Code would send it on every turn.
+  protected override async firstInvalid(): Promise<string | undefined> {
+    const stale = await this.path.staleReasoning.all();
+    if (stale.size === 0) return undefined;
+    const replies = mapSlices(this.ownLines(), (slice) =>
+      slice.filter(({ entry }) => stale.has(entry.id)),
+    );
+    for await (const page of this.path.pages(replies))
+      for (const { entry, view } of await this.path.sources(page))
+        if (view.parts.some(({ type }) => type === 'reasoning')) return entry;
+    return undefined;
+  }
+
   protected override async planAfter(
     unchanged: readonly PlacedMessage[],
     base: Entry,
@@ -103,10 +117,12 @@ export class ClaudeCodeExport extends LogExport {
       for (const { text } of await this.path.sources(page)) chain.follow(text);
     const compacted = this.full ? undefined : this.path.head.path.compacted;
     const cut = compacted?.compaction?.through.depth ?? -1;
+    const stale = await this.path.staleReasoning.all();
     yield* this.linked(rest, (line, entry) => {
       const isOwn = entry !== undefined && isOwnLine(entry);
       const isMerged = entry?.merge !== undefined;
-      const hasOriginalContext = isOwn && entry.path.compacted === compacted;
+      const hasOriginalContext =
+        isOwn && entry.path.compacted === compacted && !stale.has(entry.id);
       const isCompacted = isOwn && entry.depth <= cut;
       return chain.link(line, {
         isOwn,

@@ -70,8 +70,12 @@ export abstract class LogExport {
   async open(): Promise<Pieces> {
     const { path, own, full } = this;
     const { head } = path;
+    const invalid = await this.firstInvalid();
     const added = await path.run(
-      firstIn(storedSlices(head), (placed) => !this.isOwn(placed) && isMessage(placed)),
+      firstIn(
+        storedSlices(head),
+        (placed) => placed.entry.id === invalid || (!this.isOwn(placed) && isMessage(placed)),
+      ),
     );
     const isCompacted = !full && head.path.compacted?.compaction?.job !== undefined;
     if (!added && !isCompacted) return this.asImported();
@@ -88,6 +92,11 @@ export abstract class LogExport {
   }
 
   protected abstract write(plan: ExportPlan): Pieces;
+
+  /** Returns the entry of the first imported line that the agent could no longer send to its model as it is. */
+  protected firstInvalid(): Promise<string | undefined> {
+    return Promise.resolve(undefined);
+  }
 
   /** Writes the transcript as it was imported. Used when Anabranch has neither added messages nor compacted the branch. */
   protected asImported(): Pieces {

@@ -43,6 +43,8 @@ export type Pieces = AsyncGenerator<Uint8Array | string, void>;
 /** The history to export (all entries up to `head`), with functions that load its messages. */
 export interface ExportedPath {
   readonly head: Entry;
+  /** Lists the entries of the replies whose signed reasoning is invalid, because they or texts before them have been erased. */
+  readonly staleReasoning: { all(): Promise<ReadonlySet<string>> };
   /** Loads the JSON text of the session's state at `head`. */
   state(): Promise<string>;
   /** Runs a long computation, and lets other work run between its steps. */

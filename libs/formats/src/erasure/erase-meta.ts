@@ -24,6 +24,9 @@ export function eraseMeta(json: string): string | undefined {
   return erased === json ? undefined : erased;
 }
 
+export const mayHoldHashes = (format: string): boolean =>
+  findCodec(format)?.structure?.withoutHashes !== undefined;
+
 /** Returns a message without any hash of other messages that it holds, or undefined if it has none. */
 export function eraseHashes(json: string, format: string): string | undefined {
   const erased = isObject(json) ? findCodec(format)?.structure?.withoutHashes?.(json) : undefined;

@@ -32,7 +32,8 @@ const isTooLarge = (refs: readonly BodyRef[]): boolean =>
 /** A context with all that an answer needs, whether it came from Redis or from a loaded session. */
 export interface ContextWindow {
   readonly revision: number;
-  readonly facts: ContextFacts;
+  /** `isErased` is set if the session has had an erasure. */
+  readonly facts: ContextFacts & { readonly isErased?: true };
   readonly state: Uint8Array | string | undefined;
   readonly messages: readonly WindowMessage[];
   readonly bodies: readonly Uint8Array[];

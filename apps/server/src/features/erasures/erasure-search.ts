@@ -15,7 +15,7 @@ import {
   type Erasure,
   type Session,
 } from '#domain';
-import { eraseMeta } from '#formats';
+import { eraseHashes, eraseMeta, mayHoldHashes } from '#formats';
 import {
   batchesOf,
   bodyOf,
@@ -36,6 +36,19 @@ interface Candidate {
   readonly stored: StoredEvent;
   readonly use: BodyUse;
   readonly ref: BodyRef;
+}
+
+function candidatesOf(stored: StoredEvent, uses: readonly BodyUse[]): Candidate[] {
+  const locate = locateBodies(stored.event);
+  return uses.map((use) => ({ stored, use, ref: locate(use.index) }));
+}
+
+const mayHoldDerived = ({ kind, format }: BodyUse): boolean =>
+  kind === 'meta' || (format !== undefined && mayHoldHashes(format));
+
+/** Removes the hashes and previews of messages that an adapter has stored in a body. */
+function withoutDerived(json: string, { kind, format = '' }: BodyUse): string {
+  return (kind === 'meta' ? eraseMeta(json) : eraseHashes(json, format)) ?? json;
 }
 
 /** Reads a session's events and bodies in order, and collects what an erasure has to change. */
@@ -127,18 +140,32 @@ export class ErasureSearch {
   private async search(session: Session, events: readonly StoredEvent[]): Promise<void> {
     const headers = (this.headers ??= await this.headersFrom(session));
     const changed = new Map<StoredEvent, Set<number>>();
-    const candidates = await this.candidatesIn(session, events);
-    for await (const batch of paced(batchesOf(candidates, ({ ref }) => [ref]))) {
-      const texts = await this.store.bodies.texts(
-        session,
-        batch.map(({ ref }) => ref),
-      );
-      for (const [at, candidate] of batch.entries()) {
-        const indexes = changed.get(candidate.stored) ?? new Set();
-        if (this.searchBody(session, candidate, required(texts[at], 'body'), indexes))
-          changed.set(candidate.stored, indexes.add(candidate.use.index));
-      }
+    const markChanged = ({ stored, use }: Candidate): void =>
+      void changed.set(stored, (changed.get(stored) ?? new Set<number>()).add(use.index));
+    const hadChanges = this.count > 0;
+    for await (const [candidate, json] of this.texts(
+      session,
+      await this.candidatesIn(session, events),
+    ))
+      if (this.searchBody(session, candidate, json)) markChanged(candidate);
+
+    // What an adapter derives from a message is stored with that message, or at any later time.
+    const first = hadChanges ? 0 : events.findIndex((stored) => changed.has(stored));
+    const later = (first === -1 || this.isPreview ? [] : events.slice(first)).flatMap((stored) =>
+      candidatesOf(
+        stored,
+        bodyUsesOf(stored.event).filter(
+          (use) => mayHoldDerived(use) && !changed.get(stored)?.has(use.index),
+        ),
+      ),
+    );
+    for await (const [candidate, json] of this.texts(session, later)) {
+      const text = withoutDerived(json, candidate.use);
+      if (text === json) continue;
+      this.replace(session, candidate.ref, text);
+      markChanged(candidate);
     }
+
     for (const stored of events) {
       const { revision } = stored.event;
       headers.add(session, stored, changed.has(stored));
@@ -160,42 +187,55 @@ export class ErasureSearch {
   ): Promise<Candidate[]> {
     const candidates: Candidate[] = [];
     for (const stored of events) {
-      const locate = locateBodies(stored.event);
-      for (const use of await this.target.select(session, stored, bodyUsesOf(stored.event)))
-        candidates.push({ stored, use, ref: locate(use.index) });
+      const uses = await this.target.select(session, stored, bodyUsesOf(stored.event));
+      for (const candidate of candidatesOf(stored, uses)) candidates.push(candidate);
     }
     return candidates;
   }
 
-  /** Returns whether the body changes. `changed` has the indexes of the event's earlier bodies that do. */
-  private searchBody(
+  private async *texts(
     session: Session,
-    { stored: { event }, use, ref }: Candidate,
-    json: string,
-    changed: ReadonlySet<number>,
-  ): boolean {
+    candidates: readonly Candidate[],
+  ): AsyncGenerator<[Candidate, string]> {
+    for await (const batch of paced(batchesOf(candidates, ({ ref }) => [ref]))) {
+      const texts = await this.store.bodies.texts(
+        session,
+        batch.map(({ ref }) => ref),
+      );
+      for (const [at, candidate] of batch.entries()) yield [candidate, required(texts[at], 'body')];
+    }
+  }
+
+  private replace(session: Session, ref: BodyRef, text: string): void {
     const { revision, offset } = ref;
     const current = currentBody(session, ref);
     const supersedes =
       current === ref ? undefined : { revision: current.revision, offset: current.offset };
-    const rewritten = this.target.rewrite(json, use, isSalted(event) || supersedes !== undefined);
+    this.part.addReplacement({ revision, offset, supersedes, body: bodyOf(text) });
+  }
+
+  /** Returns whether the body changes. */
+  private searchBody(
+    session: Session,
+    { stored: { event }, use, ref }: Candidate,
+    json: string,
+  ): boolean {
+    const { revision } = ref;
+    const isReplaced = currentBody(session, ref) !== ref;
+    const rewritten = this.target.rewrite(json, use, isSalted(event) || isReplaced);
     if (rewritten?.isLeft) this.part.addKept({ revision, field: 'message' }, `${revision}`);
-    let text = rewritten?.json ?? json;
-    const { kind, entry } = use;
-    if (text !== json)
-      this.part.addFinding({
-        kind,
-        revision,
-        branch: branchOf(event),
-        entry,
-        whole: rewritten?.whole,
-      });
-    // An adapter may keep a hash of a message in its `meta`, which could confirm a guess.
-    if (changed.has(use.ofMessage ?? -1)) text = eraseMeta(text) ?? text;
+    const text = rewritten?.json ?? json;
     if (text === json) return false;
 
-    if (!this.isPreview)
-      this.part.addReplacement({ revision, offset, supersedes, body: bodyOf(text) });
+    const { kind, entry } = use;
+    this.part.addFinding({
+      kind,
+      revision,
+      branch: branchOf(event),
+      entry,
+      whole: rewritten?.whole,
+    });
+    if (!this.isPreview) this.replace(session, ref, withoutDerived(text, use));
     const landed = event.type === 'MergeSummarized' && session.jobs.get(event.data.job)?.landing;
     for (const id of landed ? landed.entries : [entry, use.edits]) this.mark(id);
     return true;

@@ -4,6 +4,7 @@ import type { BodyRef, Entry, PlacedMessage, Session, Slices } from '#domain';
 import { onOneLine, type ExportedPath, type Pieces, type Source } from '#formats';
 import { batchesIn, letOthersRun, paced, runSteps, type BodyReader } from '#session-store';
 import { OutlinedMessages, sourceOf } from '../messages/outlined-messages.js';
+import { StaleReasoning } from '../messages/stale-reasoning.js';
 
 const LINE_FEED = Buffer.from('\n');
 
@@ -15,6 +16,7 @@ const refsOfLine = ({ message }: PlacedMessage): (BodyRef | undefined)[] => [
 export class StoredFiles implements ExportedPath {
   readonly outlines: OutlinedMessages;
   readonly run = runSteps;
+  readonly staleReasoning: StaleReasoning;
 
   constructor(
     private readonly reader: BodyReader,
@@ -23,6 +25,7 @@ export class StoredFiles implements ExportedPath {
     takeTurn: () => Promise<void>,
   ) {
     this.outlines = new OutlinedMessages((refs) => reader.bytes(session, refs), takeTurn);
+    this.staleReasoning = new StaleReasoning(reader, session, head);
   }
 
   state(): Promise<string> {

@@ -8,7 +8,6 @@ import {
   contextFacts,
   headAtVersion,
   keptSlices,
-  mapSlices,
   Problem,
   resolveRef,
   revisionOf,
@@ -18,18 +17,20 @@ import {
   type PlacedMessage,
   type Slices,
 } from '#domain';
-import { Repairs, type Provider } from '#formats';
-import { LazyJson, RawJson, type Streamed } from '#json';
+import { Repairs, type Provider, type Repair } from '#formats';
+import { LazyJson, lazyList, RawJson, type Streamed } from '#json';
 import { MAX_READ_BYTES, Windows, type ContextWindow } from '#projections';
-import { batchesIn, BodyReader, runSteps, SessionLoader, type Head } from '#session-store';
+import { batchesIn, BodyReader, paced, runSteps, SessionLoader, type Head } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { listOf } from '../../platform/http/lists.js';
 import type { Delivery } from '../../platform/http/streaming.js';
 import { LargeConversions } from './large-conversions.js';
 import { OutlinedMessages, type ReadBodies } from './outlined-messages.js';
 import { arrayOfMessages, ProviderContexts, type StoredContext } from './provider-contexts.js';
+import { mayHaveStaleReasoning, StaleReasoning } from './stale-reasoning.js';
 
 type Context = Streamed<Answer<'Context'>>;
+type ReadMessages = (batch: readonly PlacedMessage[]) => Promise<readonly Uint8Array[]>;
 type MessageFields = Pick<Context, 'system' | 'tools' | 'messages' | 'entries' | 'formats'>;
 
 export class GetContext extends SessionQuery<ContextQuery, Context> {
@@ -69,7 +70,8 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
       !this.loader.known(key) &&
       ref === (confinedTo ?? ref);
     const window = triesRedis ? await this.windows?.context(key, ref) : undefined;
-    return window ? answerOf(window) : this.fromSession(query, triesRedis);
+    if (window && !mayHaveStaleReasoning(window)) return answerOf(window);
+    return this.fromSession(query, triesRedis && !window);
   }
 
   private async fromSession(
@@ -81,7 +83,8 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     const session = confine(loaded.session, confinedTo);
     const resolved = resolveRef(session, refIn(request));
     const head = resolved.entry;
-    const earlier = since === undefined ? undefined : headAtVersion(resolved, since, sinceTime);
+    const earlier =
+      since === undefined ? undefined : headAtVersion(session, resolved, since, sinceTime);
     const changes = contextChanges(earlier, head);
     const trimmed = await runSteps(trim(head, maxTokens));
     const { firstDropped, tokens } = trimmed;
@@ -92,11 +95,14 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     const read = this.readerOf(loaded);
     const outlines = new OutlinedMessages(read, this.large.turnFor(delivery));
     const kept = firstDropped ? trimmed.kept : [{ start: changes.keep, end: Infinity }];
+    const stale = new StaleReasoning(this.bodies, session, head);
+    const readMessages: ReadMessages = async (batch) =>
+      stale.removedFrom(batch, await read(batch.map(({ message }) => message.body)), repairs);
     const { system, tools, ...lists } = provider
       ? await this.converted(provider, { session, head, ...trimmed }, outlines, repairs)
       : await storedFields(
           sharedWalk(() => keptSlices(head, kept)),
-          read,
+          readMessages,
         );
     const hasState = earlier !== undefined && earlier.path.state === head.path.state;
     return {
@@ -105,7 +111,10 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
       tokens,
       state: hasState ? undefined : new RawJson(await this.bodies.stateAt(session, head)),
       ...lists,
-      repairs: await listOf(slicesOf(repairs.list()), (slice) => slice),
+      repairs:
+        !provider && session.erasedAt !== undefined && !Array.isArray(lists.messages)
+          ? lazyList(repairsAfterMessages(repairs))
+          : await listOf(slicesOf(repairs.list()), (slice) => slice),
       keep: since === undefined ? undefined : changes.keep,
       system,
       tools,
@@ -141,14 +150,18 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
   }
 }
 
+/** Stored messages are repaired while a long list of them is sent, so the repairs are known only after that. */
+async function* repairsAfterMessages(repairs: Repairs): AsyncGenerator<readonly Repair[]> {
+  yield* paced(slicesOf(repairs.list()));
+}
+
 async function storedFields(
   placed: () => Slices<PlacedMessage>,
-  read: ReadBodies,
+  read: ReadMessages,
 ): Promise<MessageFields> {
-  const refs = mapSlices(placed(), (slice) => slice.map(({ message }) => message.body));
   return {
     messages: await listOf(
-      batchesIn(refs, (ref) => [ref]),
+      batchesIn(placed(), ({ message }) => [message.body]),
       async (batch) => (await read(batch)).map((body) => new RawJson(body)),
     ),
     entries: await listOf(placed(), (slice) => slice.map(({ entry }) => entry.id)),
@@ -156,7 +169,8 @@ async function storedFields(
   };
 }
 
-function answerOf({ revision, facts, state, messages, bodies }: ContextWindow): Context {
+function answerOf({ revision, facts: cached, state, messages, bodies }: ContextWindow): Context {
+  const { isErased: _, ...facts } = cached;
   return {
     revision,
     ...facts,

@@ -18,6 +18,7 @@ import {
 } from '#formats';
 import { BodyReader, paced, runSteps, TrimmedReads } from '#session-store';
 import { checkConvertible, type OutlinedMessages } from './outlined-messages.js';
+import { StaleReasoning } from './stale-reasoning.js';
 
 export interface StoredContext extends Trimmed {
   readonly session: Session;
@@ -54,6 +55,7 @@ export class ProviderContexts {
       await this.trimmedReads.record(session, head, !isWhole);
     const state = await this.bodies.stateAt(session, head);
     const hadSamePrompt = new Map([[head.path.state?.prompted, true]]);
+    const stale = new StaleReasoning(this.bodies, session, head);
     const sources: Source[] = [];
 
     for await (const messages of paced(keptSlices(head, kept))) {
@@ -62,6 +64,7 @@ export class ProviderContexts {
         const source = slice[at];
         const reasons = source?.view.parts.some(({ type }) => type === 'reasoning');
         if (!isWhole || !source || !reasons || !hasOriginalPrefix(session, placed, head)) continue;
+        if (await stale.has(placed)) continue;
         const prompted = placed.entry.path.state?.prompted;
         const hasItsPrefix =
           hadSamePrompt.get(prompted) ??
