@@ -45,7 +45,7 @@ const ON_BOTH_STORES = [
   'test/api/imports/{importing-again,log-imports}',
   'test/api/providers/{erased-reasoning,instances}',
   'test/api/search/finding',
-  'test/api/service/{audit,bundles,catalog,effects,live,tokens}',
+  'test/api/service/{audit,bundle-defaults,bundles,catalog,effects,live,revocations,tokens}',
   'test/api/summaries/llm-summaries',
   'test/compat/newer-release',
   'test/faults/job-faults',

@@ -65,7 +65,7 @@ describeOnce('a newer bundle', () => {
 
   test.each([
     ['header', ({ header }) => Object.assign(header, { anabranch: 3, signature: 'c2ln' })],
-    ['version of an event', ({ events }) => (events[1].envelope.v = 5)],
+    ['version of an event', ({ events }) => (events[1].envelope.v = 6)],
     ['type of event', ({ events }) => (events[1].envelope.type = 'MessagesRedacted')],
     [
       'version of an event, in another shape',

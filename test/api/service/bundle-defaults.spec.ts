@@ -107,6 +107,21 @@ describe('side effects', () => {
     expect([await claims(third, due), await claims(copy, due)]).toEqual([false, true]);
   });
 
+  test('the hold outlasts an erasure, which rewrites the imported records', async () => {
+    const [original, copy] = await started();
+    await original.queue({ payload: 'the password is swordfish' });
+    await copy.as('ops').post('import', await original.file(BUNDLE));
+    const { id } = await copy.post('erasures', { text: 'swordfish' });
+    expect((await copy.settled(id)).status).toBe('done');
+    await there.api.send('POST', '/v1/projections/rebuild');
+    const fresh = await deployment.serve();
+    expect(await copy.on(fresh.api).all('effects')).toMatchObject([
+      { status: 'held', payload: 'the password is [erased]' },
+    ]);
+    expect(await copy.all('log', { type: 'EffectQueued', actor: 'ops' })).toHaveLength(1);
+    await fresh.stop();
+  });
+
   test('a bundle cannot say itself that its effects are kept, or who imported it', async () => {
     const [original, copy] = await started();
     await original.queue();
