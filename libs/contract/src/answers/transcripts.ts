@@ -103,7 +103,11 @@ export const transcriptAnswers = {
         events: count,
         addedEvents: count.describe('The number of events that the session did not have yet.'),
         unclaimedEffects: strings.describe("The session's effects that no worker has claimed."),
-        heldEffects: strings.describe('Those of `unclaimedEffects` that cannot be claimed here.'),
+        heldEffects: strings
+          .optional()
+          .describe(
+            'Those of `unclaimedEffects` that cannot be claimed here. Earlier releases hold none.',
+          ),
       })
       .optional(),
   }),
