@@ -92,7 +92,7 @@ test('a backup of a deleted session comes back under another key, which is liste
   expect(await found.get('verify')).toEqual(verdict);
   await found.append([user('c')]);
   expect((await found.file(BUNDLE)).toString()).toMatch(
-    /^\{"anabranch":1,"session":"lost","key":"found"/,
+    /^\{"anabranch":2,"session":"lost","key":"found"/,
   );
   expect(await found.contents()).toEqual(['a', 'b', 'c']);
   const listed = async (prefix) =>
