@@ -3,8 +3,8 @@
 // the row. No SQL short of VACUUM reaches the gaps, and nothing in SQLite reads them, so they are zeroed in the file itself.
 // The layout is described in https://www.sqlite.org/fileformat.html#b_tree_pages.
 
-import { closeSync, fstatSync, fsyncSync, openSync, read, readSync, writeSync } from 'node:fs';
-import { promisify } from 'node:util';
+import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ChangedPages } from './changed-pages.js';
 
 /** The size of a b-tree page's header, by the page's first byte. */
@@ -20,8 +20,6 @@ export const MAX_PAGES = 2 ** 25;
 
 const BYTES_PER_READ = 1024 * 1024;
 const ZEROS = Buffer.alloc(65_536);
-
-const readAsync = promisify(read);
 
 /** Returns the start and the end of a page's gap, if it has one that is not all zeros. */
 function staleRange(page: Buffer): [start: number, end: number] | undefined {
@@ -70,21 +68,16 @@ export class PageFile {
     return fstatSync(this.log).size === 0;
   }
 
-  /** Yields those of the pages, or of all pages, that have stale bytes. It needs no lock. */
+  /** Yields those of the pages, or of all pages, that have stale bytes. It needs no lock, and lets the event loop run. */
   async *stalePages(among: Iterable<number> | undefined): AsyncGenerator<number> {
     const { file, pageSize } = this;
     const all = { length: Math.floor(fstatSync(file).size / pageSize) };
     const buffer = Buffer.allocUnsafe(BYTES_PER_READ);
     const pages = among ?? Uint32Array.from(all, (_, at) => at + 1);
     for (const { first, count } of runsOf(pages, BYTES_PER_READ / pageSize)) {
+      await nextTurn();
       if (this.isClosed) throw new Error('The database has been closed.');
-      const { bytesRead } = await readAsync(
-        file,
-        buffer,
-        0,
-        count * pageSize,
-        (first - 1) * pageSize,
-      );
+      const bytesRead = readSync(file, buffer, 0, count * pageSize, (first - 1) * pageSize);
       for (let [page, at] = [first, 0]; at + pageSize <= bytesRead; page++, at += pageSize)
         if (staleRange(buffer.subarray(at, at + pageSize))) yield page;
     }
