@@ -11,5 +11,5 @@ export async function expectIntegrity(folder) {
     verdicts.push(database.sql('PRAGMA integrity_check').get().integrity_check);
     database.close();
   }
-  expect(verdicts).toEqual(['ok', 'ok', 'ok']);
+  expect(verdicts).toEqual(['ok', 'ok', 'ok', 'ok']);
 }
