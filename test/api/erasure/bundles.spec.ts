@@ -1,9 +1,13 @@
 // Bundles of sessions with erasures, and the erasure of data that has storage format 1.
 
+import { spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { bundleOf, linesOf, sha256 } from '../../support/bundles.js';
 import { Deployment } from '../../support/deployment.js';
 import { readsWith } from '../../support/erasure.js';
+import { inCheckout, scratchFolder } from '../../support/folders.js';
 import { jsonLines } from '../../support/log-lines.js';
 import { assistant, user } from '../../support/messages.js';
 
@@ -16,6 +20,16 @@ beforeAll(
 
 const bundleFrom = (session) => session.file({ format: 'anabranch' });
 const verify = (input, ...flags) => deployment.run(['verify', '-', ...flags], { input });
+
+/** Runs the script in docs/audit.md, and returns its exit code. */
+function manualsVerdict(bundle) {
+  const [, script] = /```python\n([^]*?)```/.exec(
+    readFileSync(inCheckout('docs/audit.md'), 'utf8'),
+  );
+  const file = join(scratchFolder(), 'bundle.jsonl');
+  writeFileSync(file, bundle);
+  return spawnSync('python3', ['-c', script, file]).status;
+}
 
 async function erasedSession() {
   const session = api.session();
@@ -30,6 +44,7 @@ describe('a bundle with an erasure', () => {
   test('verifies offline, and is imported as it is', async () => {
     const { after } = await erasedSession();
     expect((await verify(after)).code).toBe(0);
+    expect(manualsVerdict(after)).toBe(0);
     const copy = api.session();
     await copy.post('import', after);
     expect(await copy.contents()).toEqual(['It is [erased].', 'Noted.']);
@@ -74,6 +89,7 @@ describe('a bundle with an erasure', () => {
   ])('with %s is refused', async (_, change, problem) => {
     const lines = linesOf((await erasedSession()).after);
     change(lines);
+    expect(manualsVerdict(jsonLines(lines))).toBe(1);
     expect((await api.session().refusal('POST', 'import', jsonLines(lines))).detail).toContain(
       problem,
     );
@@ -146,6 +162,7 @@ describe('data of storage format 1', () => {
     expect(hashesIn(after)).toEqual(hashesIn(file));
     expect((await session.get('verify')).ok).toBe(true);
     expect((await verify(after)).code).toBe(0);
+    expect([file, after].map(manualsVerdict)).toEqual([0, 0]);
     await api.session().post('import', after);
   });
 

@@ -39,14 +39,15 @@ function cutEnd(text: string, after: string): string | undefined {
  * end beside an ellipsis (with that ellipsis), and its long lines.
  */
 export function quotedPieces(text: string, value: unknown): string[] {
-  const forms = new Set([text, oneLine(text)].filter(({ length }) => length > SHORTEST_CUT));
-  const lines = text
-    .split('\n')
-    .map(oneLine)
-    .filter(({ length }) => length >= SHORTEST_LINE);
+  const lines = text.split('\n').map(oneLine).filter(Boolean);
+  // A summary joins the lines of a command with ` ⏎ `, and shows a tool's other arguments as JSON.
+  const forms = [
+    ...new Set([text, lines.join(' '), lines.join(' ⏎ '), JSON.stringify(text).slice(1, -1)]),
+  ].filter(({ length }) => length > SHORTEST_CUT);
+  const wholePieces = [...forms, ...lines.filter(({ length }) => length >= SHORTEST_LINE)];
   const pieces = new Set<string>();
   for (const string of stringsIn(value)) {
-    for (const piece of [...forms, ...lines]) if (string.includes(piece)) pieces.add(piece);
+    for (const piece of wholePieces) if (string.includes(piece)) pieces.add(piece);
     const parts = string.split(/( ?… ?)/);
     for (let at = 1; at < parts.length; at += 2) {
       const [before = '', gap = '', after = ''] = parts.slice(at - 1, at + 2);
