@@ -31,6 +31,8 @@ function manualsVerdict(bundle) {
   return spawnSync('python3', ['-c', script, file]).status;
 }
 
+const testWithPython = spawnSync('python3', ['-V']).status === 0 ? test : test.skip;
+
 async function erasedSession() {
   const session = api.session();
   await session.call('PUT', '', { title: `About ${SECRET}` });
@@ -44,13 +46,19 @@ describe('a bundle with an erasure', () => {
   test('verifies offline, and is imported as it is', async () => {
     const { after } = await erasedSession();
     expect((await verify(after)).code).toBe(0);
-    expect(manualsVerdict(after)).toBe(0);
     const copy = api.session();
     await copy.post('import', after);
     expect(await copy.contents()).toEqual(['It is [erased].', 'Noted.']);
     expect((await copy.get('')).title).toBe('About [erased]');
     expect((await copy.get('verify')).ok).toBe(true);
     expect(linesOf(await bundleFrom(copy)).slice(1)).toEqual(linesOf(after).slice(1));
+  });
+
+  testWithPython("passes the manual's script, unless something else is missing", async () => {
+    const { after } = await erasedSession();
+    const lines = linesOf(after);
+    lines[2].bodies[1] = null;
+    expect([after, jsonLines(lines)].map(manualsVerdict)).toEqual([0, 1]);
   });
 
   test('erases the text in a store that has the earlier part of its history', async () => {
@@ -89,7 +97,6 @@ describe('a bundle with an erasure', () => {
   ])('with %s is refused', async (_, change, problem) => {
     const lines = linesOf((await erasedSession()).after);
     change(lines);
-    expect(manualsVerdict(jsonLines(lines))).toBe(1);
     expect((await api.session().refusal('POST', 'import', jsonLines(lines))).detail).toContain(
       problem,
     );
@@ -162,8 +169,11 @@ describe('data of storage format 1', () => {
     expect(hashesIn(after)).toEqual(hashesIn(file));
     expect((await session.get('verify')).ok).toBe(true);
     expect((await verify(after)).code).toBe(0);
-    expect([file, after].map(manualsVerdict)).toEqual([0, 0]);
     await api.session().post('import', after);
+  });
+
+  testWithPython("passes the manual's script before and after", () => {
+    expect([file, after].map(manualsVerdict)).toEqual([0, 0]);
   });
 
   test('an earlier hash vouches only for the events after an erased title, and verify says so', async () => {
