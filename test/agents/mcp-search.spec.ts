@@ -68,6 +68,8 @@ test('a result without a citation has no hint about citations', async () => {
 test('what came after an entry is read on the default branch, or on the path that was left', async () => {
   const { session, succeed } = await start(turns(6));
   await session.patchState({ model: 'other' });
+  await session.append([user('a slip')]);
+  await session.undo();
   await session.append(turns(2, { from: 7 }));
   await session.restore('e2');
   await session.append(turns(2, { from: 21 }));
@@ -75,7 +77,7 @@ test('what came after an entry is read on the default branch, or on the path tha
   expect(await read('e1')).toBe('[m1] m2 m21');
   expect(await read('e2', { ref: 'e6', before: 0 })).toBe('[m2] m3 m4');
   expect(await read('e4', { before: 10, after: 10 })).toBe('m1 m2 m3 [m4] m5 m6 m7 m8');
-  expect(await read('e11')).toBe('m2 m21 [m22]');
+  expect(await read('e12')).toBe('m2 m21 [m22]');
   await expect(session.transcript({ around: 'e1', start: 0 })).rejects.toThrow(/not both/);
 });
 

@@ -174,6 +174,16 @@ test('a verbatim merge keeps attachments and valid thinking, in a new transcript
   await terminal.enter('/checkpoint', '(current)');
 });
 
+test('an MCP server of the same name keeps its own tools, and the commands still work', async () => {
+  await open({ withServer: true });
+  const mcpServers = { anabranch: { type: 'http', url: `${scene.server.url}/mcp` } };
+  await host.start('--mcp-config', JSON.stringify({ mcpServers }));
+  await terminal.shows('Give that server another name');
+  await scene.ask(1);
+  expect(sentLast()).not.toContain("this conversation's whole stored history");
+  await host.command('session search question', 'To open a hit');
+});
+
 test('claude -p stores its turn and its sub-agents, and runs commands', async () => {
   await open({ withServer: true });
   const validate = ['plugin', 'validate', join(terminal.home, '.claude/skills/anabranch')];

@@ -71,6 +71,7 @@ test("a project's hits are found behind thousands of better ones elsewhere", asy
   await sync('past');
   const { data } = await tool('empty', 'search', { query: 'stork', scope: 'project' });
   expect(data.hits).toMatchObject([{ session: 'past' }]);
+  expect((await tool('empty', 'search', { query: 'stork' })).says).toContain('not stored');
 });
 
 test('a notice from a tool call is kept for the user, and bad calls say what to do', async () => {

@@ -84,6 +84,27 @@ test('a message after a restore from outside stops the undone turn, and goes on 
   expect(channel.textsTo('ada').join()).not.toContain("couldn't produce");
 });
 
+test('an erasure lets a running turn reply, and later turns are not sent the text', async () => {
+  await channel.say('eve', 'question-1 my pin is 8675309');
+  const session = sessionOf('eve');
+  await until(
+    'it is stored',
+    async () => (await session.search('8675309').catch(() => undefined))?.items.length,
+  );
+  const holding = holdTurn();
+  const replying = channel.say('eve', 'question-2');
+  const { release } = await holding;
+  const { id } = await scene.server.api.session(session.key).post('erasures', { text: '8675309' });
+  await session.settled(id);
+  release('answer-2 is 8675309');
+  expect(await replying).toContain('answer-2');
+
+  await channel.say('eve', 'question-3');
+  expect(marksOf(scene.lastTurn())).toBe('Q1 A1 Q2 A2 Q3');
+  const stored = JSON.stringify(await session.messages());
+  expect(JSON.stringify(scene.lastTurn()) + stored).not.toContain('8675309');
+});
+
 /** The sub-agent finishes when the returned function is called. The agent then passes on no result. */
 async function startSubagent(user) {
   await channel.say(user, 'question-1');

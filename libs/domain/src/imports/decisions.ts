@@ -129,7 +129,10 @@ export function finishImport(
 ): Change {
   const known = detailsOf(change.session).log;
   // The file still has a title that was erased, and importing it again must not bring that back.
-  const log = given && known?.title === ERASED ? { ...given, title: ERASED } : given;
+  let log = given && known?.title === ERASED ? { ...given, title: ERASED } : given;
+  // A plugin may have stored the lines that were erased. The file's title is made from those lines, so it is left out.
+  if (log && change.session.erased && known?.title === undefined)
+    log = { ...log, title: undefined };
   const hasChanged = data.added > 0 || JSON.stringify(log) !== JSON.stringify(known);
   // A branch-scoped caller must not change the session's title.
   const describes = data.branch === MAIN && change.confinedTo === undefined && hasChanged;

@@ -1,19 +1,29 @@
 // Finds how the conversation went on after an entry, which may be on a path that a restore or a rewind has left.
 
-import { moveAt } from '../aggregate/branch.js';
+import { moveAt, type Branch, type Move } from '../aggregate/branch.js';
 import type { Session } from '../aggregate/session.js';
-import { isOnPath, newestWhere } from '../common/chain.js';
+import { atDepth, isOnPath, newestWhere } from '../common/chain.js';
 import { isInConversation } from '../history/conversation.js';
 import type { Entry } from '../history/entry.js';
+
+/** Returns the branch's last move before it first left the entry. Within an epoch, a path only grows. */
+function lastMoveWith(branch: Branch, entry: Entry): Move | undefined {
+  let last: Move | undefined;
+  let next = moveAt(branch, entry.stamp.revision);
+  while (next && isOnPath(entry, next.head)) {
+    const { epoch } = next;
+    last = newestWhere(branch.move, (move) => move.epoch <= epoch);
+    next = last && last !== branch.move ? atDepth(branch.move, last.depth + 1) : undefined;
+  }
+  return last;
+}
 
 /** Yields the heads that may have the entry on their paths. A confined session gives only heads of its one branch. */
 function* headsAfter({ branches, confinedTo }: Session, entry: Entry): Generator<Entry> {
   const branch = branches.get(entry.branch);
   if (branch) {
     yield branch.move.head;
-    // Within an epoch a path only grows, so the epoch's last head is the furthest that the branch got before a rewind.
-    const written = moveAt(branch, entry.stamp.revision)?.epoch ?? 0;
-    const last = newestWhere(branch.move, ({ epoch }) => epoch <= written);
+    const last = lastMoveWith(branch, entry);
     if (last) yield last.head;
   }
   if (confinedTo !== undefined) yield* branches.get(confinedTo)?.arrivals ?? [];

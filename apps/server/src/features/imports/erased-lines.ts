@@ -1,5 +1,5 @@
 import { erasedAt, type Message, type Session } from '#domain';
-import { eraseMessage } from '#formats';
+import { ERASED, eraseMessage } from '#formats';
 import { compact } from '#json';
 
 /**
@@ -8,10 +8,12 @@ import { compact } from '#json';
  */
 export function isOriginalOfErased(
   session: Session,
-  { body, format }: Message,
+  { body, format, line }: Message,
   stored: string,
   inFile: string,
 ): boolean {
-  if (erasedAt(session, body) === undefined) return false;
+  // After an erasure, a host's plugin takes the text out of new lines before it stores them.
+  const cameErased = line !== undefined && session.erased !== undefined && stored.includes(ERASED);
+  if (!cameErased && erasedAt(session, body) === undefined) return false;
   return compact(eraseMessage(stored, format)) === compact(eraseMessage(inFile, format));
 }

@@ -49,6 +49,8 @@ async function search(
   mirror: Mirror,
   { scope = 'branch', ...rest }: SearchInput,
 ): Promise<Outcome> {
+  if (!mirror.link && scope !== 'project')
+    return { says: 'This conversation is not stored, so it has no history.', data: { hits: [] } };
   await checkOwnRules(mirror);
   return foundOutcome(await searchIn(mirror, scope, rest), ownKey(mirror));
 }

@@ -95,12 +95,12 @@ async function linkCopy(mirror: Mirror): Promise<Link | undefined> {
   const original = origin && (await mirror.links.get(origin.id));
   const cursor = original && (await origin.copiedThrough(original));
   if (!cursor) return undefined;
-  const { key, branch, head } = original;
+  const { key, branch, head, erased } = original;
   const name = `fork-${randomBytes(3).toString('hex')}`;
   const fork = await mirror.client.session(key).fork(name, { from: head }).catch(ignoreUnknownRef);
   if (!fork) return undefined;
   mirror.notices.push(`This conversation is on new branch ${name}, from ${plain(branch)}.`);
-  return { key, ...positionIn(fork), ...cursor, previous: { key, branch } };
+  return { key, ...positionIn(fork), ...cursor, previous: { key, branch }, erased };
 }
 
 /** Tells a deleted session from a lost one: only a deleted session still has an event log, which records the deletion. */

@@ -6,6 +6,7 @@ import { ignoreUnknownRef } from '../errors.js';
 import { positionIn } from '../state/links.js';
 import { batchesOf } from './batches.js';
 import { hasLine } from './branch-status.js';
+import { withoutErasedText } from './erasures.js';
 import { withLabels } from './labels.js';
 import type { Mirror } from './mirror.js';
 import { toStatePatch, NO_SETTINGS, mergeSettings } from './settings.js';
@@ -28,7 +29,7 @@ export async function isWorthSaving(session: Session, branch: string): Promise<b
 
 export async function sendLines(mirror: Mirror): Promise<void> {
   const { conversation, host } = mirror;
-  const steps = conversation.stepsAfter(mirror.link);
+  const steps = withoutErasedText(mirror, conversation.stepsAfter(mirror.link));
   for await (const step of batchesOf(steps, host, conversation.id)) {
     const { session, head, fence } = mirror.current();
     const ifUnchanged = { branch: fence.branch, ifVersion: mirror.link?.version };

@@ -5,6 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { hasCode, plain } from '#terminal';
 import { positionIn, type Link } from '../state/links.js';
 import { compareBranch } from './branch-status.js';
+import { noteErasures } from './erasures.js';
 import { handleMissingSession, firstTextBy, createLink, relink } from './linking.js';
 import type { Mirror } from './mirror.js';
 import { sendLabelsAndRules, sendLines, sendSettings } from './sending.js';
@@ -48,6 +49,7 @@ async function reconcile(mirror: Mirror, link: Link): Promise<void> {
   }
   const { now, status } = compared;
   [mirror.epoch, mirror.status] = [now.epoch, status];
+  await noteErasures(mirror, link, now);
   if (mirror.status === 'merged') {
     const load = mirror.withPrefix(`session switch ${name}`);
     mirror.notices.push(`${name} has news from elsewhere. To load it: ${load}`);

@@ -21,6 +21,10 @@ export const linkSchema = z.object({
   hasJoined: z.boolean().optional(),
   /** The branch's version when the host last reset this conversation. */
   resetAt: z.number().optional(),
+  /** The entries that have lost text which the host's transcript still has. `isWhole` if the whole message was erased. */
+  erased: z.array(z.object({ entry: z.string(), isWhole: z.boolean() })).optional(),
+  /** The revision of the last erasure that the user has been told of. */
+  erasedAt: z.number().optional(),
   /** Set when a command has replaced this conversation with another. Cleared if this one gets a new reply. */
   isLeft: z.boolean().optional(),
   /** Set while the context is larger than the autosave threshold, so that crossing it saves only once. */

@@ -12,13 +12,19 @@ interface Match {
 
 type ById = ReadonlyMap<string, Entry>;
 
+const markersIn = (entry: Entry): number => JSON.stringify(entry).split('[erased').length;
+
+/** Whether the transcript's entry can stand for the wanted one. It cannot if it has text that has been erased from the store. */
+const standsFor = (entry: Entry, wanted: Entry | undefined): boolean =>
+  withoutSuffix(entry.id) === wanted?.id && markersIn(entry) >= markersIn(wanted);
+
 /** Whether the messages that this compaction kept, instead of summarising them, include all of `wanted`, in order. */
 function keepsAll(compaction: Entry, wanted: readonly Entry[], byId: ById): boolean {
   let missing = wanted.length;
   let entry: Entry | undefined = compaction;
   while (entry && entry.id !== compaction.firstKeptEntryId) {
     entry = byId.get(entry.parentId ?? '');
-    if (entry && withoutSuffix(entry.id) === wanted[missing - 1]?.id) missing--;
+    if (entry && standsFor(entry, wanted[missing - 1])) missing--;
   }
   return missing === 0;
 }
@@ -40,6 +46,7 @@ function longestMatch(
     const before = entry.type === 'compaction' ? summaryAt : counts.get(entry.parentId);
     if (before === undefined) continue;
     if (withoutSuffix(entry.id) === wanted[before]?.id) {
+      if (!standsFor(entry, wanted[before])) continue;
       if (entry.type === 'compaction' && !keepsAll(entry, wanted.slice(0, before), byId)) continue;
       counts.set(entry.id, before + 1);
       if (before >= (best?.count ?? 0)) best = { id: entry.id, count: before + 1 };

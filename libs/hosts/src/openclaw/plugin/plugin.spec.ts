@@ -49,6 +49,15 @@ describe('a load', () => {
     );
   });
 
+  test('replaces a message that has been erased, once', () => {
+    const wanted = chain('Q1 A1 Q2 A2');
+    wanted[1].message.content = 'the key is [erased]';
+    const present = chain('Q1 A1 Q2 A2');
+    const added = planned(present, wanted);
+    expect(added[0]).toMatchObject({ parentId: 'Q1', message: wanted[1].message });
+    expect(planned([...present, ...added], wanted)).toMatchObject([{ parentId: added[2].id }]);
+  });
+
   test('that is repeated uses its own copies, and a compaction keeps from them', () => {
     const wanted = [...chain('Q2 A2'), { ...entryOf('C1'), firstKeptEntryId: 'Q2' }];
     const first = planned([], wanted);

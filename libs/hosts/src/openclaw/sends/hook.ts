@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import type { Session } from '#client';
 import type { Fields } from '#formats';
-import { hasCode } from '#terminal';
+import { hasCode, pagesOf } from '#terminal';
 import { ignoring } from '../../kit/errors.js';
 import type { Hook } from '../../kit/hook.js';
 import { requestIn } from '../../kit/protocol.js';
@@ -47,6 +47,19 @@ async function wasRestoredSince(session: Session, branch: string, time: number):
   }
 }
 
+/** Returns the fence for the branch's present epoch, or undefined if anything but erasures has started an epoch since. */
+async function renewed(session: Session, fence: Fence): Promise<Fence | undefined> {
+  let ifEpoch: number | undefined;
+  for await (const { items } of pagesOf({}, (page) => session.moves(fence.branch, page))) {
+    for (const { kind, version, epoch } of items) {
+      ifEpoch ??= epoch;
+      if (epoch === fence.ifEpoch) return { ...fence, ifEpoch };
+      if (version === epoch && kind !== 'erasure') return undefined;
+    }
+  }
+  return undefined;
+}
+
 class SendEffects {
   /** Maps each message in OpenClaw's retry queue to its side-effect record. On disk, as that queue survives a restart. */
   private readonly waiting: JsonFolder<EffectRef>;
@@ -66,9 +79,10 @@ class SendEffects {
         return isInSync ? { fence } : {};
       }
       case 'check': {
-        const { key, branch, ifEpoch } = question.fence;
-        const { epoch } = await (await this.session(key)).branch(branch);
-        return { isStale: epoch !== ifEpoch };
+        const { fence } = question;
+        const session = await this.session(fence.key);
+        const { epoch } = await session.branch(fence.branch);
+        return { isStale: epoch !== fence.ifEpoch && !(await renewed(session, fence)) };
       }
       case 'queue':
         return this.queue(question);
@@ -130,8 +144,10 @@ class SendEffects {
       const { id, queued } = await session.queueEffect('send', { payload, ...target });
       return { effect: { key, id }, fence, queuedAt: Date.parse(queued.time) };
     } catch (error) {
-      if (hasCode(error, 'stale_write', 'branch_archived')) return STALE;
-      throw error;
+      if (!hasCode(error, 'stale_write', 'branch_archived')) throw error;
+      // An erasure undoes no turn, so the turn's reply must still go out.
+      const later = await renewed(session, fence);
+      return later && later.ifEpoch !== fence.ifEpoch ? this.queueAt(later, payload) : STALE;
     }
   }
 
