@@ -58,6 +58,11 @@ const KINDS = {
       `cancelled ${counted(effects.length, 'effect')} (${cause})`,
     EffectsReleased: ({ effects }) => `released ${counted(effects.length, 'imported effect')}`,
   },
+  Erasures: {
+    BodiesErased: ({ by, findings }) =>
+      `erased ${by === 'text' ? 'a text' : 'whole messages'}, which changed ${counted(findings.count, 'stored text')}`,
+    ErasureApplied: ({ job }) => `removed the bytes that ${job} erased`,
+  },
   Jobs: {
     JobClaimed: ({ job }) => `began ${job}`,
     JobLeaseRenewed: ({ job }) => `went on with ${job}`,

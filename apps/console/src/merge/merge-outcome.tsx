@@ -82,7 +82,7 @@ function MergeStatus({ job }: { job: Job }): ReactNode {
     return <p className="banner">The sources have nothing new that can be merged.</p>;
   const entry = entries.at(-1);
   return before === null || entry === undefined ? (
-    <MergePreview job={job} />
+    <MergePreview key={job.summary} job={job} />
   ) : (
     <Landed job={job} before={before} entry={entry} />
   );

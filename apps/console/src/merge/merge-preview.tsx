@@ -9,6 +9,17 @@ import { Summary } from '../transcript/summary.js';
 import { Failure } from '../ui/components.js';
 import { writeStorage, readStorage } from '../ui/storage.js';
 
+/** A stored draft starts with this: how many erased texts the summary had when it was edited. */
+const erasuresIn = ({ summary }: Job): string => `${(summary ?? '').split('[erased').length - 1} `;
+
+/** Returns the user's edit of the summary. An edit from before an erasure is discarded, as it would store the text again. */
+function draftOf(job: Job, name: string): string | undefined {
+  const stored = readStorage('sessionStorage', name);
+  if (stored?.startsWith(erasuresIn(job))) return stored.slice(erasuresIn(job).length);
+  writeStorage('sessionStorage', name, undefined);
+  return undefined;
+}
+
 export function MergePreview({ job }: { job: Job }): ReactNode {
   const { session, branches } = useSession();
   const { branch, strategy, sources, sourceRefs } = job;
@@ -16,9 +27,7 @@ export function MergePreview({ job }: { job: Job }): ReactNode {
   const [ifEpoch] = useState(route.epoch === undefined ? job.epoch : Number(route.epoch));
   // Edits are kept in session storage, so that they survive a reload or a visit to another view.
   const draft = `draft ${job.id} ${job.requestedAt} ${session.key}`;
-  const [summary, setSummary] = useState(
-    () => readStorage('sessionStorage', draft) ?? job.summary ?? '',
-  );
+  const [summary, setSummary] = useState(() => draftOf(job, draft) ?? job.summary ?? '');
   const [isEditing, setEditing] = useState(false);
 
   /** Returns a ref that pins a merge source to its previewed state: `branch@version` if unmoved, or else the entry's id. */
@@ -55,7 +64,7 @@ export function MergePreview({ job }: { job: Job }): ReactNode {
             value={summary}
             onChange={({ target }) => {
               setSummary(target.value);
-              writeStorage('sessionStorage', draft, target.value);
+              writeStorage('sessionStorage', draft, erasuresIn(job) + target.value);
             }}
           />
         ) : (

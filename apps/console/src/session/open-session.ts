@@ -44,9 +44,17 @@ export async function refreshLive(cache: QueryClient, session: Session): Promise
   await cache.invalidateQueries({ queryKey });
 }
 
-/** Returns the cache key of a query about entries or events. They never change, so it is never refetched. */
+/** Returns the cache key of a query about entries or events. Only an erasure changes them, and has them refetched. */
 export function immutableKey(session: Session, ...rest: unknown[]): unknown[] {
   return ['session', session.key, 'fixed', ...rest];
+}
+
+/** Forgets the entries and events that are cached, and fetches again those that are shown. */
+export async function refreshAfterErasure(cache: QueryClient, session: Session): Promise<void> {
+  const queryKey = immutableKey(session);
+  await cache.cancelQueries({ queryKey });
+  cache.removeQueries({ queryKey, type: 'inactive' });
+  await cache.invalidateQueries({ queryKey });
 }
 
 type Fetcher<Answer> = (session: Session) => Promise<Answer>;
@@ -63,7 +71,7 @@ export function useLive<Answer>(
   });
 }
 
-/** Fetches data that never changes. With `keepPrevious`, the previous key's data is shown while the next loads. */
+/** Fetches data that only an erasure changes. With `keepPrevious`, the previous key's data is shown while the next loads. */
 export function useImmutable<Answer>(
   key: readonly unknown[],
   fetcher: Fetcher<Answer>,

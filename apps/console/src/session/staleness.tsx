@@ -27,7 +27,7 @@ export function useWatchedBranch(name: string): WatchedBranch {
   };
 }
 
-/** Says who rewound a branch, and when. An epoch is the revision of the event that started it. */
+/** Says who rewound a branch or erased text from it, and when. An epoch is the revision of the event that started it. */
 export function WhoRewound({ name, epoch }: { name: string; epoch: number }): ReactNode {
   const { data } = useImmutable(['event', epoch], (session) =>
     session.log({ after: epoch - 1, limit: 1 }),
@@ -38,7 +38,9 @@ export function WhoRewound({ name, epoch }: { name: string; epoch: number }): Re
   return (
     <>
       <Who actor={event.actor} />{' '}
-      {'rewinds' in event.data ? (
+      {event.type === 'BodiesErased' ? (
+        <>erased text from {branch}</>
+      ) : 'rewinds' in event.data ? (
         <>imported a log that rewinds {branch}</>
       ) : 'replaceLast' in event.data ? (
         <>replaced the last messages of {branch}</>

@@ -2,7 +2,7 @@ import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import type { LogEvent, Session } from '#client';
 import { hasCode } from '../connection/connection.js';
-import { refreshLive } from './open-session.js';
+import { refreshAfterErasure, refreshLive } from './open-session.js';
 
 /** The least time between refreshes. A busy session has many events a second, and one refresh covers them all. */
 const REFRESH_GAP_MS = 300;
@@ -56,6 +56,7 @@ export function useFollowing(session: Session, from: number | undefined): Follow
     async function follow(): Promise<void> {
       for await (const event of session.events({ ...seen.current, signal: stop.signal })) {
         seen.current = { after: event.revision, afterHash: event.hash };
+        if (event.type === 'BodiesErased') void refreshAfterErasure(cache, session);
         if (event.type === 'SessionDeleted') setDeletion(event);
         else refresh();
       }
