@@ -100,14 +100,20 @@ export function decode({ $types, ...message }: Json): Json {
   return message;
 }
 
-function areEqual(a: unknown, b: unknown): boolean {
+/** A context leaves out Anthropic's signatures that an erasure has made invalid, although the stored message has them. */
+const SIGNATURES = new Set(['signature', 'redactedData']);
+
+function areEqual(a: unknown, b: unknown, field?: string): boolean {
   if (!isJson(a) || !isJson(b)) return a === b || JSON.stringify(a) === JSON.stringify(b);
   const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
   const own = (value: Json, key: string): unknown =>
     Object.hasOwn(value, key) ? value[key] : undefined;
   return (
     Array.isArray(a) === Array.isArray(b) &&
-    [...keys].every((key) => areEqual(own(a, key), own(b, key)))
+    [...keys].every(
+      (key) =>
+        (field === 'anthropic' && SIGNATURES.has(key)) || areEqual(own(a, key), own(b, key), key),
+    )
   );
 }
 

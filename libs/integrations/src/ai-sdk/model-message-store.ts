@@ -1,10 +1,14 @@
 import type { Branch } from '#client';
+import { Copies, erasedIn } from './erased-copies.js';
 import { MessageStore, type Saved, type SaveOptions, type StoreOptions } from './message-store.js';
 import { planAppend, planModelSave, type Seen } from './model-plan.js';
 import type { Path } from './path.js';
 
 /** Maps each message object that was loaded or saved to the entries known then, so concurrent requests stay separate. */
 const SEEN = new WeakMap<object, Seen & { readonly key: string }>();
+
+/** Maps each message object that was loaded to the erased messages that were loaded with it. */
+const LOADED_ERASURES = new WeakMap<object, ReadonlySet<string>>();
 
 /** Stores the AI SDK's model messages on one branch. Pass `ModelMessage` as the type argument. */
 export class ModelMessageStore<
@@ -24,8 +28,9 @@ export class ModelMessageStore<
         given
           .map((message) => SEEN.get(message))
           .findLast((one) => one?.key === this.session.key) ?? this.seen;
+      const copies = new Copies(given.map((one) => LOADED_ERASURES.get(one)).findLast(Boolean));
       const planning = (): ReturnType<typeof planModelSave> =>
-        planModelSave(this.reader, list, { edit: options.edit, seen });
+        planModelSave(this.reader, list, { edit: options.edit, seen, copies });
       const { plan, saved, epoch } = await this.write(planning, options);
       // Update the entries that the caller is known to have seen, but only if this save wrote something.
       if (plan.from ?? plan.add.length > 0)
@@ -57,6 +62,8 @@ export class ModelMessageStore<
 
   protected loaded({ epoch, messages: stored }: Path, messages: readonly Message[]): void {
     this.markSeen(messages, { epoch, entries: stored.map(({ entry }) => entry) });
+    const erased = erasedIn(stored);
+    for (const message of messages) LOADED_ERASURES.set(message, erased);
   }
 
   protected onBranch(branch: string): ModelMessageStore<Message> {

@@ -1,7 +1,8 @@
 // Plans how to save a list of model messages. They have no ids, so they are matched with the branch by content.
 
 import { entryNumber } from '../entry-number.js';
-import { isSame, type Json } from './encoding.js';
+import type { Json } from './encoding.js';
+import type { Copies } from './erased-copies.js';
 import { stale, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { isPrefixOf } from './continuation.js';
 
@@ -26,8 +27,8 @@ const ROOT = 'e0';
 
 const entriesOf = (messages: readonly Stored[]): string[] => messages.map(({ entry }) => entry);
 
-const startsWith = (list: readonly Json[], start: readonly Stored[]): boolean =>
-  start.every(({ message }, at) => isSame(message, list[at]));
+const startsWith = (list: readonly Json[], start: readonly Stored[], copies: Copies): boolean =>
+  start.every(({ message }, at) => copies.match(list[at], message));
 
 /** Finds where `list` lines up with the stored messages. `list` may begin with a compaction's summary instead of them. */
 async function baseOf(
@@ -35,14 +36,15 @@ async function baseOf(
   path: Path,
   list: readonly Json[],
   latest: Path,
+  copies: Copies,
 ): Promise<Base> {
   const stored = new Set(path.entries);
   const firstTurn = path.messages.findIndex(({ message }) => message.role !== 'system');
-  const isFromStart = startsWith(list, path.messages.slice(0, firstTurn + 1));
+  const isFromStart = startsWith(list, path.messages.slice(0, firstTurn + 1), copies);
   for (let context = latest; ;) {
     const skip = context.messages.findLastIndex(({ entry }) => !stored.has(entry)) + 1;
     const [compaction, next] = [context.messages[skip - 1], context.messages[skip]];
-    if (compaction && startsWith(list, context.messages.slice(0, skip))) {
+    if (compaction && startsWith(list, context.messages.slice(0, skip), copies)) {
       const first = next ? entryNumber(next.entry) : entryNumber(context.head) + 1;
       const start = path.messages.filter(({ entry }) => entryNumber(entry) < first).length;
       return { skip, start };
@@ -61,6 +63,7 @@ function matchPositions(
   list: readonly Json[],
   start: number,
   strictly: boolean,
+  copies: Copies,
 ): number[] {
   const followers = new Map<unknown, number[]>();
   for (const [at, { meta }] of messages.entries())
@@ -77,7 +80,8 @@ function matchPositions(
     for (const before of matches) {
       const others = followers.get(messages[before.at]?.entry ?? ROOT) ?? [];
       for (const at of [before.at + 1, ...others])
-        if (at > before.at && isSame(message, messages[at]?.message)) next.set(at, { at, before });
+        if (at > before.at && copies.match(message, messages[at]?.message))
+          next.set(at, { at, before });
     }
     if (next.size === 0) break;
     matches = [...next.values()];
@@ -122,11 +126,11 @@ export async function planAppend(
 export async function planModelSave(
   reader: Reader,
   list: readonly Json[],
-  { edit = false, seen }: { edit?: boolean; seen?: Seen },
+  { edit = false, seen, copies }: { edit?: boolean; seen?: Seen; copies: Copies },
 ): Promise<ModelPlan> {
   const context = await reader.context();
   const isRewound = seen !== undefined && seen.epoch !== context.epoch;
-  if (!isRewound && startsWith(list, context.messages)) {
+  if (!isRewound && startsWith(list, context.messages, copies)) {
     const add = list.slice(context.messages.length).map((message) => ({ message, meta: null }));
     return { path: context, add, matched: entriesOf(context.messages) };
   }
@@ -137,12 +141,12 @@ export async function planModelSave(
     version: context.version,
     epoch: context.epoch,
   };
-  const { skip, start } = await baseOf(reader, path, list, context);
-  const positions = matchPositions(path, list.slice(skip), start, edit);
+  const { skip, start } = await baseOf(reader, path, list, context, copies);
+  const positions = matchPositions(path, list.slice(skip), start, edit, copies);
   const end = (positions.at(-1) ?? start - 1) + 1;
   const matched = positions.flatMap((at) => path.messages[at]?.entry ?? []);
-  const fresh = list.slice(skip + positions.length);
   const later = path.messages.slice(end);
+  const fresh = copies.withErasures(list.slice(skip + positions.length), later);
   const [first] = fresh;
   if (!edit && !first) return { path, add: [], matched };
 

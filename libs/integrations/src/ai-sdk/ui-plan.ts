@@ -2,6 +2,7 @@
 
 import { invalid } from '../errors.js';
 import { isSame, type Json } from './encoding.js';
+import { withErasures } from './erased-copies.js';
 import { countRewound } from './rewound-messages.js';
 import { stale, type Addition, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { isPrefixOf } from './continuation.js';
@@ -38,11 +39,11 @@ export function checkIds(list: readonly Json[]): void {
 
 function itemsOf(list: readonly Json[], path: Path): Item[] {
   const byId = new Map(path.messages.map((stored) => [stored.message.id, stored]));
-  return list.map((message, at) => ({
-    message,
-    meta: { id: message.id, after: list[at - 1]?.id },
-    stored: byId.get(message.id),
-  }));
+  return list.map((given, at) => {
+    const stored = byId.get(given.id);
+    const meta = { id: given.id, after: list[at - 1]?.id };
+    return { message: withErasures(given, stored?.message), meta, stored };
+  });
 }
 
 /** Finds the stored reply to a message, even if other writers' messages have come between them. */
@@ -84,12 +85,13 @@ async function planEdit(reader: Reader, list: readonly Json[]): Promise<Plan> {
   const skip = context.messages.findLastIndex(({ entry }) => !stored.has(entry)) + 1;
   const isCompacted = skip > 0 && list[skip - 1]?.id === context.messages[skip - 1]?.message.id;
   const [line, rest] = isCompacted ? [context.messages, skip] : [path.messages, 0];
+  const items = itemsOf(list, path);
   let at = rest;
-  for (let next; (next = line[at]) && isSame(next.message, list[at]);) at++;
+  for (let next; (next = line[at]) && isSame(next.message, items[at]?.message);) at++;
   const id = line[at]?.message.id;
   const from =
     id === undefined ? undefined : path.messages.find(({ message }) => message.id === id);
-  return { path, from, isEdit: true, add: itemsOf(list, path).slice(at) };
+  return { path, from, isEdit: true, add: items.slice(at) };
 }
 
 /** Plans the save of `given`. `seen` maps each message id to its entry id when this writer last loaded or saved it. */

@@ -3,6 +3,8 @@
 
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
+import { isErased } from '../erased.js';
+import { isFields } from '../fields.js';
 
 export type Stored = Awaited<ReturnType<Session['messages']>>;
 
@@ -30,6 +32,15 @@ export interface Line extends Pick<SdkMeta, 'subpath' | 'deletes'> {
 export const sdkMetaIn = (meta: unknown): SdkMeta | undefined =>
   (meta as { claudeSdk?: SdkMeta } | null | undefined)?.claudeSdk;
 
+function joinedLine(pieces: readonly unknown[]): unknown {
+  try {
+    return JSON.parse(pieces.join(''));
+  } catch (error) {
+    if (isErased(pieces)) return undefined;
+    throw error;
+  }
+}
+
 export function linesIn({ messages, formats, meta }: Stored, from = 0): Line[] {
   const lines: Line[] = [];
   const pieces = new Map<string, unknown[]>();
@@ -43,8 +54,10 @@ export function linesIn({ messages, formats, meta }: Stored, from = 0): Line[] {
       const found = [...(pieces.get(piece.of) ?? []), entry];
       pieces.set(piece.of, found);
       if (found.length < piece.count) continue;
-      entry = JSON.parse(found.join(''));
+      entry = joinedLine(found);
     }
+    // An erasure may have left nothing of a line that was stored unparsed.
+    if (!isFields(entry) || (isOpaque && entry.type === undefined && isErased(entry))) continue;
     lines.push({ entry: entry as SessionStoreEntry, isOpaque, subpath, deletes });
   }
   return lines;

@@ -4,11 +4,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
+import { isErased } from '../erased.js';
 import { ignoring } from '../errors.js';
 import { mainEntries, sdkMetaIn, type Line, type Stored } from './lines.js';
 
-/** Whether the session has a merge, a compaction or a message that the SDK did not write. True if the token cannot check. */
-export async function needsExport(session: Session, { formats, meta }: Stored): Promise<boolean> {
+/** Whether the session has a merge, a compaction, an erasure or a message that the SDK did not write. True if the token cannot check. */
+export async function needsExport(
+  session: Session,
+  { messages, formats, meta }: Stored,
+): Promise<boolean> {
+  if (isErased(messages)) return true;
   if (formats.some((format, at) => format !== 'claude-code' && !sdkMetaIn(meta[at]))) return true;
   const graph = await session.graph().catch(ignoring('forbidden'));
   if (!graph) return true;

@@ -24,6 +24,8 @@ export class Writer {
   private epoch: number | undefined;
   /** Maps a transcript line's id to the query that wrote it, so a query that began before a restore keeps its old epoch. */
   private readonly chains = new Map<unknown, Chain>();
+  /** Maps an epoch to a later one that only erasures have led to. They rewind nothing, so a running query goes on. */
+  private readonly afterErasures = new Map<number, number>();
   private sinceSummary = Infinity;
   private reported: string | undefined;
 
@@ -58,13 +60,19 @@ export class Writer {
 
   async deliver(batch: Batch): Promise<void> {
     const location = await this.location();
-    const epoch = batch.epoch ?? (await this.open(location));
+    const began = batch.epoch ?? (await this.open(location));
+    const epoch = this.afterErasures.get(began) ?? began;
     const isDue = this.sinceSummary >= LINES_BETWEEN_SUMMARIES;
     const summary = isDue ? await summaryOf(location) : undefined;
     try {
       await storeBatch(batch, { ...location, epoch, summary });
     } catch (error) {
       if (!hasCode(error, 'stale_write')) throw error;
+      const latest = await epochAfterErasures(location, epoch);
+      if (latest !== epoch) {
+        this.afterErasures.set(began, latest);
+        return this.deliver({ ...batch, epoch: began });
+      }
       await this.deliverLate(batch, location, epoch).catch((failure: unknown) => {
         throw hasCode(failure, 'forbidden') ? error : failure;
       });
@@ -99,6 +107,18 @@ export class Writer {
       `${session.key} was restored while a query ran. What that query wrote since is on the branch ${branch}, which resumes as ${sessionIdOf({ session, branch })}.`,
     );
   }
+}
+
+/** Returns the last epoch that follows from `epoch` by erasures alone. */
+async function epochAfterErasures({ session, branch }: Location, epoch: number): Promise<number> {
+  let latest: number | undefined;
+  // The moves come newest first.
+  for await (const move of itemsOf((paging) => session.moves(branch, paging))) {
+    if (move.epoch <= epoch) return move.epoch === epoch ? (latest ?? epoch) : epoch;
+    if (move.version === move.epoch)
+      latest = move.kind === 'erasure' ? (latest ?? move.epoch) : undefined;
+  }
+  return epoch;
 }
 
 async function headAtEpoch({ session, branch }: Location, epoch: number): Promise<string> {

@@ -105,14 +105,15 @@ export class BranchCheckpoints {
     const readAt = seen.find(([node]) => node.startsWith(READ_AT))?.[0];
     const versions_seen = Object.fromEntries(seen.filter(([node]) => node !== readAt));
     if (ns === '' && isFields(live[START])) asReduced(live[START][this.channel]);
-    const [values, metadataJson] = (await toJson([live, metadata])) as [Fields, unknown];
-    const list = ns === '' ? values[this.channel] : undefined;
-    const conversation = Array.isArray(list) && list.every(isMessage) ? this.channel : undefined;
+    const json = await toJson([live, metadata]);
     const [address, from] = [addressOf({ ns, id }), addressOf({ ns, id: parentId ?? '' })];
     const parent = parentId === SEED ? undefined : parentId;
 
     const store = async (): Promise<void> => {
       const { replica } = this;
+      const [values, metadataJson] = replica.context.withErasures(json) as [Fields, unknown];
+      const list = ns === '' ? values[this.channel] : undefined;
+      const conversation = Array.isArray(list) && list.every(isMessage) ? this.channel : undefined;
       const before = parent === undefined ? undefined : await replica.journal.find(ns, parent);
       if (ns !== '' && !before) await replica.markNamespace(ns);
       const given = this.givenLists.get(`${from} ${readAt ?? ''}`);
@@ -162,17 +163,18 @@ export class BranchCheckpoints {
     path: string,
   ): Promise<void> {
     const isConversation = (channel: string): boolean => ns === '' && channel === this.channel;
-    const writes = (await toJson(
+    const json = await toJson(
       live.map(([channel, value]) => [
         channel,
         channel === this.channel ? asReduced(value) : value,
       ]),
-    )) as PendingWrite[];
-    const update = writes.flatMap(([channel, value]) => (isConversation(channel) ? value : []));
+    );
     const address = addressOf({ ns, id });
 
     const store = async (): Promise<void> => {
       const { context, journal } = this.replica;
+      const writes = context.withErasures(json) as PendingWrite[];
+      const update = writes.flatMap(([channel, value]) => (isConversation(channel) ? value : []));
       const latest = update.length > 0 ? await journal.find('') : undefined;
       const isRepeated = latest?.writes.some(
         ({ record }) =>
@@ -209,7 +211,7 @@ export class BranchCheckpoints {
     return mergingPlacement(
       context,
       list,
-      given ?? (await this.storedList(latest)),
+      context.withErasures(given ?? (await this.storedList(latest))) as unknown[],
       pendingIn(context, latest),
       async (entry) => (await session.entry(entry)).kind === 'compaction',
     );
@@ -267,7 +269,7 @@ export class BranchCheckpoints {
   ): Promise<unknown[] | undefined> {
     const { replica, channel } = this;
     const list = listNow(replica.context, saved).map(({ json }) => json);
-    if (replica.context.startsWith(saved.record.context)) {
+    if (replica.context.startsWithThatOf(saved)) {
       const stored = await this.storedList(saved);
       if (stored.length === list.length && stored.every((json, at) => json === list[at]))
         return undefined;
@@ -307,7 +309,7 @@ export class BranchCheckpoints {
   }
 
   private rememberGiven({ id, versions_seen }: Checkpoint, list: readonly unknown[]): void {
-    const readAt = READ_AT + this.replica.context.extent.digest;
+    const readAt = READ_AT + this.replica.context.extent().digest;
     versions_seen[readAt] = {};
     setRecent(this.givenLists, `${addressOf({ ns: '', id })} ${readAt}`, list, MAX_LISTS);
   }

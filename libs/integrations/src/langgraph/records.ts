@@ -2,10 +2,13 @@
 
 import type { Checkpoint } from '@langchain/langgraph-checkpoint';
 
-/** Identifies a context by its number of messages and a hash of them. */
+/** Identifies a context by its entries. A hash of its messages would outlast their erasure, and confirm a guess at them. */
 export interface Extent {
   readonly length: number;
+  /** A hash of the entry ids of the messages before the `added` ones. */
   readonly digest: string;
+  /** The number of messages that were appended together with the record. Absent in records whose digest is of the messages. */
+  readonly added?: number;
 }
 
 interface Step {

@@ -11,6 +11,8 @@ import { Transcript } from './transcript.js';
 interface Position extends Version {
   readonly head: string;
   readonly epoch: number;
+  /** The session's revision, up to which every event is known to have left the cached records as they are. */
+  readonly revision: number;
 }
 
 /** The fields of a checkpoint or writes record that depend on how its messages change the branch's context. */
@@ -52,12 +54,14 @@ export class Replica {
       throw invalid(`${JSON.stringify(this.branch)} is not a branch.`);
     this.context = await this.context.with(keep, messages, entries);
     this.position =
-      version === undefined || epoch === undefined
+      !read || version === undefined || epoch === undefined
         ? undefined
-        : { head, version, versionTime, epoch };
+        : { head, version, versionTime, epoch, revision: read.revision };
     if (known && known.epoch !== epoch) this.rewinds++;
-    const hasMoved = known?.version !== version || known?.versionTime !== versionTime;
-    if (hasMoved || this.journal.size > MAX_RECORDS)
+    // An erasure on a path that the branch has left does not move the branch, so any unknown event drops what is cached.
+    const hasChanged = known?.revision !== read?.revision || known?.versionTime !== versionTime;
+    if (hasChanged) this.olderContext = new Transcript();
+    if (hasChanged || this.journal.size > MAX_RECORDS)
       this.journal = new Journal(this.session, this.head);
   }
 
@@ -72,13 +76,13 @@ export class Replica {
 
   async markNamespace(ns: string): Promise<void> {
     const record: NamespaceRecord = { langgraph: 'namespace', ns };
-    const { head, version, versionTime, epoch } = await this.session.append([record], {
+    const answer = await this.session.append([record], {
       branch: this.branch,
       format: FORMAT,
       meta: [{ id: namespaceId(ns) }],
       ifVersion: this.position?.version,
     });
-    this.position &&= { head, version, versionTime, epoch };
+    this.advanceTo(answer);
   }
 
   /** Whether the checkpoint namespace `ns` may have checkpoints. Returns false only if no branch has ever used it. */
@@ -94,13 +98,12 @@ export class Replica {
   }
 
   /** Returns one of a record's values, with its references replaced by what they refer to. */
-  resolve({ entry, record }: Stored, shared: unknown): Promise<unknown> {
+  resolve(stored: Stored, shared: unknown): Promise<unknown> {
+    const { entry, record } = stored;
     return resolve(shared, {
       held: async ([at, other]) => (other ? await this.journal.at(other) : record).held?.[at],
       context: async () => {
-        const known = [this.context, this.olderContext].find((one) =>
-          one.startsWith(record.context),
-        );
+        const known = [this.context, this.olderContext].find((one) => one.startsWithThatOf(stored));
         if (known) return known;
         const { messages, entries } = await this.session.context({ ref: entry });
         return (this.olderContext = await new Transcript().with(0, messages, entries));
@@ -117,7 +120,7 @@ export class Replica {
     const context = await this.context.with(keep, add);
     const encoder = new ValueEncoder(context, this.journal.held);
     const written = write(encoder, {
-      context: context.extent,
+      context: context.extent(keep),
       left: replaceLast ? this.head : undefined,
     });
     const record = { ...written, held: encoder.held.length > 0 ? encoder.held : undefined };
@@ -145,11 +148,11 @@ export class Replica {
       });
     }
 
-    const { head, version, versionTime, epoch, entries } = answer;
+    const { head, epoch, entries } = answer;
     const entry = entries.at(-1) ?? head;
     const isAsExpected = entry === head && epoch === this.position?.epoch;
     if (isAsExpected) {
-      this.position = { head, version, versionTime, epoch };
+      this.advanceTo(answer);
       this.context = context.withEntries(keep, entries);
       this.journal.add({ entry, record });
     } else {
@@ -157,6 +160,13 @@ export class Replica {
       // The write succeeded, so a failed refresh is ignored. The next write's version check will detect a stale copy.
       await this.refresh().catch(() => undefined);
     }
+  }
+
+  private advanceTo({ head, version, versionTime, epoch, revision }: Position): void {
+    const known = this.position?.revision;
+    if (known === undefined) return;
+    const isNext = revision === known + 1;
+    this.position = { head, version, versionTime, epoch, revision: isNext ? revision : known };
   }
 
   /** Works out `replaceLast` for a change. If it would split a merge's entry or reach a compaction, more is written again. */

@@ -1,8 +1,10 @@
 import { coerceMessageLikeToMessage, type BaseMessageLike } from '@langchain/core/messages';
+import { entryNumber } from '../entry-number.js';
+import { couldBecome, isErased } from '../erased.js';
 import { invalid } from '../errors.js';
-import { canonicalJson } from '../fields.js';
-import type { Extent } from './records.js';
-import { fromJson, hashOf, isMessage, toJson } from './serialization.js';
+import { canonicalJson, isFields } from '../fields.js';
+import type { Extent, Stored } from './records.js';
+import { fromJson, hashOf, idOf, isMessage, toJson } from './serialization.js';
 
 export interface Message {
   readonly entry: string;
@@ -10,12 +12,13 @@ export interface Message {
   readonly key: string;
   /** The message's canonical JSON after LangChain has loaded and serialised it again, which may add fields to `key`. */
   readonly alias: string;
-  /** A hash of the context up to and including this message. */
+  readonly isErased: boolean;
+  /** A hash of the context's entry ids, up to and including this message's. */
   readonly digest: string;
 }
 
-const chainHash = (digest: string, stored: unknown): string =>
-  hashOf(digest + JSON.stringify(stored));
+const chainHash = (before: Message | undefined, entry: string): string =>
+  hashOf((before?.digest ?? '') + entry);
 
 /** Converts another writer's message to a LangChain message with an id, so that a graph can edit or remove it. */
 async function asGraphMessage(stored: unknown, entry: string, digest: string): Promise<unknown> {
@@ -34,17 +37,46 @@ async function asGraphMessage(stored: unknown, entry: string, digest: string): P
 /** The messages of one context, indexed by their content. */
 export class Transcript {
   private readonly places = new Map<string, number>();
+  /** The messages that an erasure has changed, by their ids. */
+  private readonly erased = new Map<unknown, unknown>();
 
   constructor(readonly messages: readonly Message[] = []) {
-    for (const [at, { key, alias }] of messages.entries()) this.places.set(alias, at).set(key, at);
+    for (const [at, { json, key, alias, isErased }] of messages.entries()) {
+      this.places.set(alias, at).set(key, at);
+      if (isErased) this.erased.set(idOf(json) ?? at, json);
+    }
   }
 
-  get extent(): Extent {
-    return { length: this.messages.length, digest: this.messages.at(-1)?.digest ?? '' };
+  /** Identifies this context in a record that is appended together with all but its first `keep` messages. */
+  extent(keep = this.messages.length): Extent {
+    const { length } = this.messages;
+    return { length, digest: this.messages[keep - 1]?.digest ?? '', added: length - keep };
   }
 
-  startsWith({ length, digest }: Extent): boolean {
-    return length === 0 || this.messages[length - 1]?.digest === digest;
+  /** Whether this context starts with the one that a record was written in. */
+  startsWithThatOf({ entry, record }: Stored): boolean {
+    const { length, digest, added = 0 } = record.context;
+    // The entries of one append have consecutive numbers, and the record is the last of them.
+    const isAdded = (at: number): boolean =>
+      this.messages[at]?.entry === `e${entryNumber(entry) - length + at}`;
+    const keep = length - added;
+    return (
+      (keep === 0 || this.messages[keep - 1]?.digest === digest) &&
+      (added === 0 || (isAdded(keep) && isAdded(length - 1)))
+    );
+  }
+
+  /** Returns a value in which each copy of a message from before its erasure is replaced with the stored message. */
+  withErasures(json: unknown): unknown {
+    if (this.erased.size === 0) return json;
+    if (Array.isArray(json)) return json.map((item) => this.withErasures(item));
+    if (!isFields(json)) return json;
+    if (isMessage(json)) {
+      const stored = this.erased.get(idOf(json));
+      return stored !== undefined && couldBecome(json, stored) ? stored : json;
+    }
+    const fields = Object.entries(json).map(([name, value]) => [name, this.withErasures(value)]);
+    return Object.fromEntries(fields);
   }
 
   indexOf(key: string): number | undefined {
@@ -67,20 +99,22 @@ export class Transcript {
     const messages = this.messages.slice(0, keep);
     for (const [at, stored] of added.entries()) {
       const entry = entries[at] ?? '';
-      const digest = chainHash(messages.at(-1)?.digest ?? '', stored);
+      const digest = chainHash(messages.at(-1), entry);
       const json = await asGraphMessage(stored, entry, digest);
       const [key, again] = [canonicalJson(json), canonicalJson(await toJson(await fromJson(json)))];
-      messages.push({ entry, json, key, alias: again === key ? key : again, digest });
+      const alias = again === key ? key : again;
+      messages.push({ entry, json, key, alias, isErased: isErased(key), digest });
     }
     return new Transcript(messages);
   }
 
   /** Returns a copy in which the messages after the first `keep` have the entry ids that the server gave them. */
   withEntries(keep: number, entries: readonly string[]): Transcript {
-    return new Transcript(
-      this.messages.map((message, at) =>
-        at < keep ? message : { ...message, entry: entries[at - keep] ?? '' },
-      ),
-    );
+    const messages = this.messages.slice(0, keep);
+    for (const [at, message] of this.messages.slice(keep).entries()) {
+      const entry = entries[at] ?? '';
+      messages.push({ ...message, entry, digest: chainHash(messages.at(-1), entry) });
+    }
+    return new Transcript(messages);
   }
 }

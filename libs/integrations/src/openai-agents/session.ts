@@ -19,7 +19,7 @@ import { itemsIn, lastTurnIn, readHistory, otherTexts, textsIn, type History } f
 import { canonical, FORMAT, orphansIn, textOf } from './items.js';
 import { rethrowForItem, stale } from './errors.js';
 import { planCut } from './cut.js';
-import { transactionOf, wasApplied, type Receipt } from './transaction.js';
+import { receiptOf, transactionOf, wasApplied, type Transaction } from './transaction.js';
 
 /** The branch's epoch when a writer read it, used to refuse writes after a rewind. The writer's own rewinds update it. */
 interface Fence {
@@ -115,13 +115,14 @@ export class AnabranchSession
     args: SessionHistoryTransactionArgs,
     run?: RunContext,
   ): Promise<void> {
-    const { receipt, expected, added } = transactionOf(this.branch, args);
+    const transaction = transactionOf(this.branch, args);
+    const { expected, added } = transaction;
     await this.edit(async (history) => {
-      if (await wasApplied(this.session, receipt)) return;
+      if (await wasApplied(this.session, transaction)) return;
       const keep = history.messages.length - expected.length;
       if (keep < 0 || canonical(textsIn(history, keep)) !== canonical(expected))
         throw stale(this.branch, 'does not end with the "expectedSuffix"');
-      this.markKnown(run, await this.rewrite(history, keep, added, run, receipt));
+      this.markKnown(run, await this.rewrite(history, keep, added, run, transaction));
     });
   }
 
@@ -291,10 +292,11 @@ export class AnabranchSession
     keep: number,
     texts: readonly string[],
     run?: RunContext,
-    receipt?: Receipt,
+    transaction?: Transaction,
   ): Promise<readonly string[]> {
     const { handle, fence } = await this.fenced(run);
     const { replaceLast, rewritten } = await planCut(handle, history, keep);
+    const receipt = transaction && receiptOf(transaction, history.head, rewritten.length);
     const items = [...rewritten, ...texts].map(exact);
     // A transaction's id is stored on a message. If there are no items, store it on an empty message that models never see.
     const isBare = receipt !== undefined && items.length === 0;
