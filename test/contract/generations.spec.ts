@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { NO_STREAM, openEsdbEventLog, parseEsdbUrl } from '#event-log';
-import { readEnvelope, readHeader } from '../../libs/session-store/src/records/envelope.js';
+import { readEnvelope } from '../../libs/session-store/src/records/envelope.js';
 import { contentsOf, drain, record } from '../support/event-logs.js';
 import { range } from '../support/messages.js';
 import { diceFor } from '../support/random/dice.js';
@@ -201,7 +201,7 @@ describe(`generations on ${esdbName}`, () => {
     await log.overwrite('s-1', edits);
     const [seal, ...rest] = await log.streams.read('s-1', 0, 10);
     expect(rest).toEqual([]);
-    expect(() => readEnvelope(readHeader(seal.header).inlineEnvelope)).toThrow('newer Anabranch');
+    expect(() => readEnvelope(seal.header.split('\n')[1])).toThrow('newer Anabranch');
 
     const stray = randomUUID();
     await log.streams.append('s-1', seal.revision, [record(stray)]);

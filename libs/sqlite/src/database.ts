@@ -46,6 +46,13 @@ const OUTSIDE_CAUSES = new Map([
 export const outsideCauseOf = (error: unknown): string | undefined =>
   OUTSIDE_CAUSES.get(codeOf(error));
 
+/** The last batch may be empty. It is still needed, as writers may have copied stale bytes to the write-ahead log. */
+async function* batchesOf(pages: AsyncIterable<number>): AsyncGenerator<number[]> {
+  const batch: number[] = [];
+  for await (const page of pages) if (batch.push(page) === PAGES_PER_LOCK) yield batch.splice(0);
+  yield batch;
+}
+
 export interface DatabaseOptions {
   /** `FULL` syncs every commit to disk. With `NORMAL`, a power cut can lose the last ones. */
   readonly synchronous: 'FULL' | 'NORMAL';
@@ -167,15 +174,8 @@ export class Database {
         return known;
       });
       let hasLostTrack = false;
-      const stale: number[] = [];
-      const step = async (): Promise<void> => {
-        if (!(await this.whenUnlocked(() => this.zeroGapsNow(pages, stale)))) hasLostTrack = true;
-        stale.length = 0;
-      };
-      for await (const page of pages.stalePages(suspects))
-        if (stale.push(page) === PAGES_PER_LOCK) await step();
-      // The last step is needed even with no pages, as writers may have copied stale bytes to the log meanwhile.
-      await step();
+      for await (const batch of batchesOf(pages.stalePages(suspects)))
+        if (!(await this.whenUnlocked(() => this.zeroGapsNow(pages, batch)))) hasLostTrack = true;
       if (hasLostTrack) changed.forget();
     } catch (error) {
       changed.forget();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { Database } from '#sqlite';
 
-/** SQLite's own check, of the log, the catalog and the snapshots. */
+/** SQLite's own check, of the log, the catalog, the search index and the snapshots. */
 export async function expectIntegrity(folder) {
   const verdicts = [];
   for (const name of readdirSync(folder).filter((file) => file.endsWith('.db'))) {
