@@ -16,7 +16,9 @@ async function bytesStored(name, times, work) {
   async function stopAndWeigh() {
     await client.projections({ wait: 60 });
     await instance.end('SIGTERM');
-    return [sizeOfFolder(folder), sizeOfFolder(folder, 'events.db')];
+    // bench/search.js measures the search index, which may be behind the log here.
+    const total = sizeOfFolder(folder) - sizeOfFolder(folder, 'search-');
+    return [total, sizeOfFolder(folder, 'events.db')];
   }
   await appendInBulk(main, 0, MESSAGES);
   const before = await stopAndWeigh();

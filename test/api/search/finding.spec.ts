@@ -260,6 +260,19 @@ test('a ref reaches what was compacted, and what summaries of summaries merged',
   ]);
 });
 
+test('a compaction that replaceLast has moved is one hit, at its new entry', async () => {
+  const session = await sessionWith(['one', assistant('two'), user('three'), assistant('four')]);
+  await session.compact({ summary: 'a vole', keepFrom: 'e3' });
+  for (const again of ['again', 'and again']) {
+    const { version: ifVersion } = await session.get('branches/main');
+    await session.append([assistant(again)], { replaceLast: 1, ifVersion });
+  }
+  const kept = (await session.all('history')).find(({ kind }) => kind === 'compaction');
+  expect(kept.id).not.toBe('e5');
+  expect(await entries(session, 'vole', { ref: 'main' })).toEqual([kept.id]);
+  expect(await entries(session, 'vole')).toEqual(['e5']);
+});
+
 test('digests are found, and the notes that checkpoints have now', async () => {
   const session = await sessionWith(['Please find the ocelot.', assistant('It is in the garden.')]);
   const notes = async (q) =>

@@ -1,10 +1,8 @@
 import { includes } from '#access';
 import { entryId, type BodyLocation, type Role } from '#domain';
 import { batchesOf, letOthersRun, runSteps, type BodyReader } from '#session-store';
-import type { Database } from '#sqlite';
-import { Moved } from '../following/follower.js';
 import type { TextKind } from './changes.js';
-import { progressIn, shardOf, tableOf, type IndexFile } from './index-file.js';
+import { shardOf, tableOf, type IndexFile } from './index-file.js';
 import type { Query } from './query.js';
 import { sourceWithin, type Reach, type Source } from './reach.js';
 import { snippetOf, type Snippet } from './snippets.js';
@@ -51,7 +49,7 @@ export class Finder {
   private readonly seen = new Set<string>();
 
   constructor(
-    private readonly index: { file: IndexFile; build: string },
+    private readonly file: IndexFile,
     private readonly bodies: BodyReader,
     private readonly query: Query,
     private readonly search: Search,
@@ -77,34 +75,35 @@ export class Finder {
   /** A hit that has gone counts the same as one that the caller may not read: its tier is listed again from the start. */
   private async idOf({ key, ...body }: Place): Promise<number | undefined> {
     if (!includes(this.search.keys, key)) return undefined;
-    const row = await this.read((database) => textAt(database, key, body));
+    const row = await this.file.read((database) => textAt(database, key, body));
     return row && (await this.withinReach([{ ...row, key }]))[0]?.row.id;
   }
 
   private shardsInTime(): Promise<{ id: number; hasMatch?: boolean }[]> {
     const { since, until } = this.search;
     const sql = 'SELECT id FROM shards WHERE latest >= ? AND earliest <= ? ORDER BY id DESC';
-    return this.read((database) => database.sql<{ id: number }>(sql).all(since, until));
+    return this.file.read((database) => database.sql<{ id: number }>(sql).all(since, until));
   }
 
   private async hasMatch(shard: number): Promise<boolean> {
     await letOthersRun();
     const sql = `SELECT 1 FROM ${tableOf(shard)} (?)`;
-    return this.read((database) => database.sql(sql).get(this.expressions.any) !== undefined);
+    return this.file.read((database) => database.sql(sql).get(this.expressions.any) !== undefined);
   }
 
   private async searchShard(shard: number, tier: number, start: number): Promise<void> {
     const { keys, since, until, failed, limit } = this.search;
+    // Without the casts, FTS5 would not seek to the rowid, and SQLite would compile the statement for each limit.
     const sql = `
       SELECT texts.*, key, dataRules
       FROM ${tableOf(shard)} (?) AS terms
       CROSS JOIN texts ON texts.id = terms.rowid CROSS JOIN sessions ON sessions.id = session
       WHERE terms.rowid < CAST(? AS INTEGER) AND entry IS NOT NULL AND time BETWEEN ? AND ? AND failed <= ?
         AND instr(key, ?) = 1
-      ORDER BY terms.rowid DESC LIMIT ?`;
+      ORDER BY terms.rowid DESC LIMIT CAST(? AS INTEGER)`;
     const [match, mayHaveFailed] = [this.expressions.inTier(tier), Number(failed ?? true)];
     for (let [below, count] = [start, limit - this.hits.length]; this.hits.length < limit;) {
-      const rows = await this.read((database) =>
+      const rows = await this.file.read((database) =>
         database.sql<Row>(sql).all(match, below, since, until, mayHaveFailed, keys.start, count),
       );
       await this.check(rows, tier);
@@ -152,13 +151,13 @@ export class Finder {
     if (this.seen.has(name)) return false;
     this.seen.add(name);
     await letOthersRun();
-    return this.read((database) => passagesMatch(database, row, this.expressions.inPassages));
+    return this.file.read((database) => passagesMatch(database, row, this.expressions.inPassages));
   }
 
   private async withinReach<Found extends KeyedRow>(rows: Found[]): Promise<Candidate<Found>[]> {
     const { reachOf } = this.search;
     const copies =
-      reachOf && (await this.read((database) => rows.map((row) => copiesOf(database, row))));
+      reachOf && (await this.file.read((database) => rows.map((row) => copiesOf(database, row))));
     const candidates: Candidate<Found>[] = [];
     for (const [at, row] of rows.entries()) {
       const [{ key }, text] = [row, textIn(row)];
@@ -170,12 +169,5 @@ export class Finder {
       if (source) candidates.push({ key, text, row, ...source });
     }
     return candidates;
-  }
-
-  private read<Result>(work: (database: Database) => Result): Promise<Result> {
-    return this.index.file.read((database) => {
-      if (progressIn(database).build !== this.index.build) throw new Moved();
-      return work(database);
-    });
   }
 }

@@ -1,6 +1,6 @@
-import type { CallPart, MessageView } from '#formats';
+import { textOf, type CallPart, type MessageView, type ResultPart } from '#formats';
 import { letOthersRun, type BodyReader, type EventPage } from '#session-store';
-import { hasFailed } from '#summarizer';
+import { cutMiddle, hasFailed } from '#summarizer';
 import { Moved } from '../following/follower.js';
 import { changesOf, type Change, type Text } from './changes.js';
 import { progressIn, type IndexFile, type Progress } from './index-file.js';
@@ -13,6 +13,7 @@ const TERMS_PER_COMMIT = 300_000;
 const BYTES_PER_READ = 2 ** 20;
 /** What a change counts for in both limits, apart from its text. */
 const OVERHEAD = 200;
+const JUDGED_LENGTH = 100_000;
 
 /** A change, and its place in its session's stream. */
 interface Item<What> {
@@ -24,6 +25,13 @@ interface Item<What> {
 }
 
 type Located = Item<Exclude<Change, { type: 'replace' }>>;
+
+/** Judging an output takes long for each of its lines, and a failure shows at its start or its end. */
+function shortened(result: ResultPart): ResultPart {
+  const text = textOf(result.parts);
+  if (text.length <= JUDGED_LENGTH) return result;
+  return { ...result, parts: [{ type: 'text', text: cutMiddle(text, JUDGED_LENGTH) }] };
+}
 
 const callsIn = (view: MessageView | undefined): CallPart[] =>
   view?.parts.filter((part) => part.type === 'call') ?? [];
@@ -128,7 +136,7 @@ export class PageIndexer {
     for (const result of results) {
       const [id] = result.ids;
       const call = id === undefined ? undefined : await this.takeCall(key, id);
-      failed ||= hasFailed(result, call);
+      failed ||= hasFailed(shortened(result), call);
     }
     const role = text.role ?? view.role;
     return { ...text, failed, role: results.length > 0 && role === 'user' ? 'tool' : role };

@@ -1,7 +1,7 @@
 // Finds the text that a person or a model would read in a stored body. The index and the snippets are both made from it.
 
 import { isFields, jsonIn, viewOf, type MessageView, type Part } from '#formats';
-import { parseOnDemand, parsesToMoreThan } from '#json';
+import { nestsDeeperThan, parseOnDemand, parsesToMoreThan } from '#json';
 
 /** The most memory for parsing a tool's JSON. A larger one is searched as the text that it is. */
 const PARSED_BYTES = 16 * 2 ** 20;
@@ -45,6 +45,7 @@ const withExactNumbers = (json: string): string =>
 
 function decoded(text: string, withNames = true): string {
   if (!/^\s*[[{]/.test(text) || parsesToMoreThan(text, PARSED_BYTES)) return text;
+  if (nestsDeeperThan(text, DEEPEST)) return text;
   const value = jsonIn(withExactNumbers(text)) ?? jsonIn(text);
   return value === undefined ? text : [...valuesIn(value, withNames)].join(' ');
 }

@@ -41,8 +41,11 @@ export class SearchIndex {
   async find(typed: string, search: Search): Promise<Hit[]> {
     const query = parseQuery(typed);
     if (query.length === 0) return [];
-    const find = ({ file, progress: { build } }: Step): Promise<Hit[]> =>
-      new Finder({ file, build }, this.bodies, query, search).find();
+    const find = async ({ file, progress }: Step): Promise<Hit[]> => {
+      const hits = await new Finder(file, this.bodies, query, search).find();
+      if ((await file.read(progressIn)).build !== progress.build) throw new Moved();
+      return hits;
+    };
     return this.pace.hurry(() => this.follower.query(find, this.options.maxWaitMs));
   }
 
