@@ -20,6 +20,7 @@ import { peakMegabytes, scratch, SMALL_HEAP, startInstance } from './servers.js'
 
 const MESSAGES = Number(process.argv[2] ?? 1_000_000);
 const [PER_SESSION, PER_APPEND, TENANTS, VOCABULARY] = [500, 100, 20, 100_000];
+const ROUND_MS = 5000;
 const SESSIONS = Math.ceil(MESSAGES / PER_SESSION);
 
 let seed = 1;
@@ -127,7 +128,7 @@ const bodies = range(1000).map((at) => JSON.stringify({ messages: [messageAt(at)
 
 /** Returns the rate of appends, and the time of the slowest in 100. */
 async function append(instance, writers) {
-  const [times, end] = [[], performance.now() + 2000];
+  const [times, end] = [[], performance.now() + ROUND_MS];
   await Promise.all(
     range(writers).map(async (writer) => {
       const connection = new Connection(instance);
@@ -142,7 +143,7 @@ async function append(instance, writers) {
   // The index catches up now, so that its work does not slow the other server's round.
   if (instance === server) await client.search('absent');
   await new Anabranch({ url: instance.url }).projections({ wait: 60 });
-  return { rate: times.length / 2, slow: percentile(times, 0.99) };
+  return { rate: (1000 * times.length) / ROUND_MS, slow: percentile(times, 0.99) };
 }
 
 printRow(
@@ -155,7 +156,7 @@ printRow(
 );
 for (const writers of [1, 64]) {
   const rounds = [];
-  for (let round = 0; round < 8; round++)
+  for (let round = 0; round < 6; round++)
     rounds.push([await append(server, writers), await append(baseline, writers)]);
   const [rates, slow] = ['rate', 'slow'].map((field) =>
     [0, 1].map((side) => median(rounds.slice(1).map((round) => round[side][field]))),

@@ -99,16 +99,19 @@ export function* changesOf(event: SessionEvent): Generator<Change> {
       if (event.data.dataRules) yield { type: 'restrict', dataRules: event.data.dataRules };
       return;
     case 'SessionDeleted':
-      return yield { type: 'delete' };
+      yield { type: 'delete' };
+      return;
     case 'MessagesAppended':
-      return yield* appended(event);
+      yield* appended(event);
+      return;
     case 'MergeSummarized': {
       // A summary gets its entry when it lands. Until then it may be written again, and a preview never lands.
       const { job, branch, format, messages } = event.data;
       const name = summaryName(job);
       yield { type: 'hide', name };
       const text = { kind: 'merge', role: 'assistant', entry: null, branch, format, name } as const;
-      return yield add(event, messages.summary.body, text);
+      yield add(event, messages.summary.body, text);
+      return;
     }
     case 'BranchMerged': {
       const { job, entries, covers, messages } = event.data;
@@ -131,11 +134,13 @@ export function* changesOf(event: SessionEvent): Generator<Change> {
     }
     case 'CompactionKept': {
       const { as, entry } = event.data;
-      return yield { type: 'keep', as: entryNumber(as), copy: entryNumber(entry) };
+      yield { type: 'keep', as: entryNumber(as), copy: entryNumber(entry) };
+      return;
     }
     case 'SessionDigested': {
       const { text, branch, entry } = event.data;
-      return yield add(event, text, { kind: 'digest', branch, entry: entryNumber(entry) });
+      yield add(event, text, { kind: 'digest', branch, entry: entryNumber(entry) });
+      return;
     }
     case 'CheckpointSaved':
     case 'CheckpointDescribed': {
@@ -146,7 +151,8 @@ export function* changesOf(event: SessionEvent): Generator<Change> {
       return;
     }
     case 'CheckpointDeleted':
-      return yield { type: 'hide', name: event.data.name };
+      yield { type: 'hide', name: event.data.name };
+      return;
     case 'BodiesErased': {
       const body = locateBodies(event);
       for (const original of event.data.replaced)

@@ -88,7 +88,9 @@ export class Finder {
   private async hasMatch(shard: number): Promise<boolean> {
     await letOthersRun();
     const sql = `SELECT 1 FROM ${tableOf(shard)} (?)`;
-    return this.file.read((database) => database.sql(sql).get(this.expressions.any) !== undefined);
+    return this.file.read(
+      (database) => database.sql<object>(sql).get(this.expressions.any) !== undefined,
+    );
   }
 
   private async searchShard(shard: number, tier: number, start: number): Promise<void> {

@@ -3,7 +3,9 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 /** While requests keep the process busy, work that nobody waits for takes at most this share of its time. */
 const SHARE_WHEN_BUSY = 0.04;
 const BUSY = 0.2;
-const PROBE_MS = 5;
+const NAP_MS = 5;
+/** A busy process is watched for longer, so that a short gap between requests does not count as quiet. */
+const NAPS_ONCE_BUSY = 20;
 
 /** Makes indexing in the background give way to requests, unless a caller is waiting for the index. */
 export class Pace {
@@ -27,11 +29,19 @@ export class Pace {
   async rest(): Promise<void> {
     const latest = this.workingSince + (performance.now() - this.workingSince) / SHARE_WHEN_BUSY;
     await nextTurn();
-    while (this.waiting === 0 && performance.now() < latest) {
-      const before = performance.eventLoopUtilization();
-      await sleep(PROBE_MS);
-      if (performance.eventLoopUtilization(before).utilization < BUSY) break;
-    }
+    await this.whileBusy(latest);
     this.begin();
+  }
+
+  /** Waits until the event loop has little else to do, but not beyond the time `latest`. */
+  async whileBusy(latest: number): Promise<void> {
+    for (let naps = 1; ; naps = NAPS_ONCE_BUSY) {
+      const before = performance.eventLoopUtilization();
+      for (let nap = 0; nap < naps; nap++) {
+        if (this.waiting > 0 || performance.now() >= latest) return;
+        await sleep(NAP_MS);
+      }
+      if (performance.eventLoopUtilization(before).utilization < BUSY) return;
+    }
   }
 }

@@ -25,7 +25,8 @@ function removeDeletedRows(database: Database): boolean {
 
 /** FTS5 keeps a deleted row's terms, and lists the row on a tombstone page. Those pages have the ids from 2^53 on. */
 const hasTombstones = (database: Database, shard: number): boolean =>
-  database.sql(`SELECT 1 FROM ${tableOf(shard)}_data WHERE id >= 1 << 53`).get() !== undefined;
+  database.sql<object>(`SELECT 1 FROM ${tableOf(shard)}_data WHERE id >= 1 << 53`).get() !==
+  undefined;
 
 /** Merges some pages of a shard's segments. A negative number starts a merge of them all. Returns false if there was no work. */
 function merge(database: Database, shard: number, pages: number): boolean {

@@ -10,6 +10,9 @@ import { PageIndexer } from './page-indexer.js';
 import { purge, rewriteShard } from './purge.js';
 import { parseQuery } from './query.js';
 
+/** On a busy server, indexing in the background starts this much later, so that it works in fewer and larger steps. */
+const LONGEST_DELAY_MS = 3000;
+
 interface Step {
   readonly file: IndexFile;
   readonly progress: Progress;
@@ -50,11 +53,13 @@ export class SearchIndex {
   }
 
   /** Catches up with the log and tidies the index, giving way to other work. */
-  keepUp(): Promise<void> {
-    return this.follower.query(async ({ file }) => {
+  async keepUp(): Promise<void> {
+    await this.pace.whileBusy(performance.now() + LONGEST_DELAY_MS);
+    await this.follower.query(async ({ file }) => {
       await this.purgeInTurn(file);
       const last = Math.max(0, ...(await file.read(shardsIn)));
-      for (this.pace.begin(); this.firstOpenShard < last; this.firstOpenShard++)
+      this.pace.begin();
+      for (; this.firstOpenShard < last; this.firstOpenShard++)
         await rewriteShard(file, this.firstOpenShard, () => this.pace.rest());
     }, Infinity);
   }

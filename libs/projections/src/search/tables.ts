@@ -100,7 +100,7 @@ export function passagesMatch(
   return expressions.every((match) =>
     ranges.some(({ first, last }) =>
       database
-        .sql(`SELECT 1 FROM ${tableOf(shardOf(first))} (?) WHERE ${between}`)
+        .sql<object>(`SELECT 1 FROM ${tableOf(shardOf(first))} (?) WHERE ${between}`)
         .get(match, first, last),
     ),
   );
@@ -167,7 +167,8 @@ export class TableWriter {
     const named = 'session = ? AND name = ?';
     switch (write.type) {
       case 'passage':
-        return this.putPassage(session, key, write);
+        this.putPassage(session, key, write);
+        return;
       case 'restrict':
         for (const rule of write.dataRules) {
           const sql =
@@ -184,19 +185,17 @@ export class TableWriter {
       }
       case 'hide': {
         const sql = `UPDATE texts SET name = NULL, entry = iif(entry > ?, NULL, entry) WHERE ${named}`;
-        return void this.run(sql, write.after ?? -1, session, write.name);
+        this.run(sql, write.after ?? -1, session, write.name);
+        return;
       }
       case 'copy':
-        return void this.run(
-          'INSERT INTO copies VALUES (?, ?, ?)',
-          session,
-          write.original,
-          write.copy,
-        );
+        this.run('INSERT INTO copies VALUES (?, ?, ?)', session, write.original, write.copy);
+        return;
       case 'keep': {
         const original = 'SELECT original FROM copies WHERE session = ? AND copy = ?';
         const sql = `INSERT INTO copies VALUES (?, coalesce((${original}), ?), ?)`;
-        return void this.run(sql, session, session, write.as, write.as, write.copy);
+        this.run(sql, session, session, write.as, write.as, write.copy);
+        return;
       }
       default:
     }

@@ -41,7 +41,7 @@ function pairTerm(first: string | undefined, second: string): string | undefined
 }
 
 const wordTerm = (tier: number, word: string): string =>
-  tier + (word.length > LONGEST_TERM ? word.slice(0, LONGEST_TERM).toWellFormed() : word);
+  `${tier}${word.length > LONGEST_TERM ? word.slice(0, LONGEST_TERM).toWellFormed() : word}`;
 
 /** Each tier up doubles a word's count, after BM25's correction for the text's length. */
 function tierOf(count: number, length: number): number {

@@ -6,7 +6,7 @@ const UNSPACED =
   '\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tai_Tham}\\p{sc=Javanese}\\p{sc=Balinese}]]';
 const LETTER = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
 /** Accents, the soft hyphen, joiners, and the voicing marks of half-width kana. */
-const MARK = '[\\p{M}\\xad\\u200c\\u200d\\u2060\\uff9e\\uff9f]';
+const MARK = '[\\p{M}\\xad\\u2060\\uff9e\\uff9f\\p{Join_Control}]';
 const DECOMPOSED_HANGUL = '[\\u1100-\\u115f][\\u1160-\\u11ff]{1,2}';
 
 /** A terminal's colour code ends in a letter, which is no part of the next word. */
