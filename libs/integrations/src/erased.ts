@@ -20,7 +20,7 @@ export function isErased(value: unknown): boolean {
 
 function couldBecomeText(given: unknown, stored: string): boolean {
   if (WHOLE.has(stored)) return true;
-  if (typeof given === 'object') return false;
+  if (typeof given !== 'string' && typeof given !== 'number') return false;
   const pieces = stored.split(MARKER);
   if (pieces.length === 1) return MARKER_IN_BASE64.test(stored);
   // An erased number gets quotes, which are escaped in nested JSON.
@@ -28,7 +28,7 @@ function couldBecomeText(given: unknown, stored: string): boolean {
     const rest = at > 0 ? piece.replace(/^[\d.]*\\*"/, '') : piece;
     return at < pieces.length - 1 ? rest.replace(/(?<!\\)\\*"[\d.-]*$/, '') : rest;
   });
-  const text = String(given as string | number);
+  const text = String(given);
   const last = later.pop() ?? '';
   let at = first.length;
   for (const piece of later) {

@@ -41,9 +41,11 @@ class Escapes {
 
 function* unescapedPieces(text: string): Generator<string> {
   let at = 0;
-  for (const escape = new Escapes(text); escape.start < Infinity; escape.next()) {
+  const escape = new Escapes(text);
+  while (escape.start < Infinity) {
     yield text.slice(at, escape.start) + escape.character;
     at = escape.end;
+    escape.next();
   }
   yield text.slice(at);
 }
@@ -55,7 +57,10 @@ export function escapedEdits(text: string, edits: readonly Edit[]): Edit[] {
   const escape = new Escapes(text);
   let extra = 0;
   function positionOf(at: number): number {
-    for (; escape.start < at + extra; escape.next()) extra += escape.end - escape.start - 1;
+    while (escape.start < at + extra) {
+      extra += escape.end - escape.start - 1;
+      escape.next();
+    }
     return at + extra;
   }
   return edits.map((edit) => ({

@@ -140,10 +140,12 @@ class JsonSearch {
 
   private literalMatchesIn({ start, end }: Span): Span[] {
     const found: Span[] = [];
-    for (let match; (match = this.literalMatch) && match.start < end; this.nextLiteralMatch()) {
+    while (this.literalMatch && this.literalMatch.start < end) {
+      const match = this.literalMatch;
       if (match.end > start && start < end && found.length <= MAX_MATCHES)
         found.push({ start: match.start - start, end: match.end - start });
       if (match.end > end) break;
+      this.nextLiteralMatch();
     }
     return found;
   }

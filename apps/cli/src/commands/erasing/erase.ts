@@ -67,8 +67,10 @@ class Erasing {
     const found = this.previewLines(previews);
     if (!json) printLines(found);
     else if (willErase && !yes && process.stderr.isTTY) printError(found.join('\n'));
-    if (!willErase)
-      return this.finish(previews, affected.length > 0 ? ['Nothing was erased.'] : []);
+    if (!willErase) {
+      this.finish(previews, affected.length > 0 ? ['Nothing was erased.'] : []);
+      return;
+    }
     if (!yes && !(await this.confirm(affected))) return;
 
     const erased = await this.each(
@@ -137,7 +139,10 @@ class Erasing {
       if (job) setExitCodeFor(job);
       if (error) process.exitCode = exitCodeOf(error.code);
     }
-    if (this.run.settings.json) return printLines([this.jsonOf(outcomes)]);
+    if (this.run.settings.json) {
+      printLines([this.jsonOf(outcomes)]);
+      return;
+    }
     const failed = outcomes.filter(({ error }) => error).length;
     const erasures = outcomes.flatMap((one) => (changes(one) > 0 && one.job?.erasure) || []);
     printLines([...lines, ...unreachableLines(erasures)]);
