@@ -39,7 +39,7 @@ export function serveTools(home: string, hook: readonly string[]): void {
       const about = {
         title,
         description,
-        inputSchema: fromJsonSchema<ToolCall['input']>(inputSchema as object),
+        inputSchema: fromJsonSchema<ToolCall['input']>(inputSchema),
         annotations: { readOnlyHint: true, openWorldHint: false },
       };
       server.registerTool(name, about, async (input, { mcpReq }) => {
