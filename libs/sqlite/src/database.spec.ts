@@ -1,10 +1,18 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, renameSync, statSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { marksUnder } from '../../../test/support/file-bytes.js';
 import { inCheckout, scratchFolder } from '../../../test/support/folders.js';
 import { Dice } from '../../../test/support/random/dice.js';
+import { WAL_SIZE_LIMIT } from './changed-pages.js';
 import { Database } from './database.js';
 import { connect } from './driver.js';
 import { PageFile } from './page-file.js';
@@ -116,6 +124,35 @@ test.each(['TRUNCATE', 'RESTART'])(
     expect(leaked()).toEqual([]);
   },
 );
+
+test('changes are scrubbed that replace the frames of a writer that was killed before SQLite counted them', async () => {
+  const { file, database, add, remove, leaked } = await newTable();
+  await database.scrub();
+  // The log's only frame is a commit with the right salts, as a writer leaves one that is killed at its fsync.
+  const frame = readFileSync(`${file}-wal`).subarray(32);
+  appendFileSync(`${file}-wal`, Buffer.concat(Array(950).fill(frame)));
+  await add(0, 1);
+  await add(0);
+  await remove();
+  await database.scrub();
+  expect(leaked()).toEqual([]);
+});
+
+test('the pages are unknown if a reset of the log has cut off frames that had not been read', async () => {
+  const { database, other } = await newTable();
+  await database.scrub();
+  other.exec(`
+    PRAGMA journal_size_limit = ${WAL_SIZE_LIMIT};
+    CREATE TABLE large AS SELECT zeroblob(${WAL_SIZE_LIMIT});
+    PRAGMA wal_checkpoint(PASSIVE);
+  `);
+  // This leaves the place a few frames down, where the short transaction after the reset does not overwrite it.
+  const { changed } = database.file.pages;
+  changed.follow(() => 5);
+  other.exec('DELETE FROM rows; PRAGMA user_version = 0');
+  changed.follow(() => 1);
+  expect(changed.known).toBeUndefined();
+});
 
 test('a reader that holds the write-ahead log fails the scrub, and a repeat finishes it', async () => {
   const { database, other, add, remove, leaked } = await newTable();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WAL_SIZE_LIMIT } from './changed-pages.js';
 import { connect, type Connection, type Statement } from './driver.js';
-import { MAX_PAGES, type PageFile } from './page-file.js';
+import { MAX_RECOGNIZABLE_PAGES, type PageFile } from './page-file.js';
 import { makePrivate, SharedFile } from './shared-file.js';
 
 const PAGES_PER_LOCK = 256;
@@ -129,7 +129,7 @@ export class Database {
   transaction<Result>(work: () => Result, kind: 'read' | 'write' = 'write'): Promise<Result> {
     return this.whenUnlocked(() => {
       const result = this.transactionNow(kind, work);
-      if (kind === 'write') this.file?.afterCommit();
+      if (kind === 'write') this.file?.afterCommit(this.countCommitted);
       return result;
     });
   }
@@ -154,52 +154,72 @@ export class Database {
     const { file } = this;
     const pages = await this.whenUnlocked(() => {
       // With `auto_vacuum`, a file has pages of another kind, which look like those of a b-tree.
-      const isPlain = this.pragma('auto_vacuum') === 0 && this.pragma('page_count') < MAX_PAGES;
+      const isPlain =
+        this.pragma('auto_vacuum') === 0 && this.pragma('page_count') < MAX_RECOGNIZABLE_PAGES;
       return isPlain ? file?.openPages(this.pragma('page_size')) : undefined;
     });
-    if (file && pages) return file.oneAtATime(() => this.zeroGaps(pages));
+    if (file && pages) return file.oneAtATime(() => this.scrubPages(pages));
     await this.whenUnlocked(() => this.exec('VACUUM'));
     await this.whenUnlocked(() => this.emptyLog());
   }
 
-  private async zeroGaps(pages: PageFile): Promise<void> {
+  /** Zeroes the stale bytes in the gaps (see page-file.ts) of the pages that have changed, or else of all pages. */
+  private async scrubPages(pages: PageFile): Promise<void> {
     const { changed } = pages;
-    changed.follow();
+    changed.follow(this.countCommitted);
     // Page 1 holds no rows, and each scrub ends by writing it.
     if (changed.known?.size === 1 && changed.known.has(1)) return;
     try {
       const suspects = await this.whenUnlocked(() => {
-        const known = this.zeroGapsNow(pages, []);
-        changed.clear();
+        // The pages are searched in the database's file, so their latest versions have to be moved there first.
+        const known = this.withEmptyLog(pages, () => undefined);
+        changed.startNewSet();
         return known;
       });
       let hasLostTrack = false;
-      for await (const batch of batchesOf(pages.stalePages(suspects)))
-        if (!(await this.whenUnlocked(() => this.zeroGapsNow(pages, batch)))) hasLostTrack = true;
-      if (hasLostTrack) changed.forget();
+      for await (const batch of batchesOf(pages.stalePages(suspects))) {
+        const known = await this.whenUnlocked(() =>
+          this.withEmptyLog(pages, () => pages.zeroGaps(batch)),
+        );
+        if (!known) hasLostTrack = true;
+      }
+      if (hasLostTrack) changed.markUnknown();
     } catch (error) {
-      changed.forget();
+      changed.markUnknown();
       throw error;
     }
   }
 
-  /** Empties the write-ahead log, and zeroes the gaps of some pages. Returns the changed pages, if none was missed. */
-  private zeroGapsNow(pages: PageFile, stale: readonly number[]): ReadonlySet<number> | undefined {
+  /**
+   * Empties the write-ahead log into the database's file, and runs `editFile` while nothing else can write to either.
+   * Returns the pages that had changed, or undefined if some may have been missed.
+   */
+  private withEmptyLog(pages: PageFile, editFile: () => void): ReadonlySet<number> | undefined {
     const { changed } = pages;
     const commitsOfOthers = this.pragma('data_version');
-    changed.follow();
+    changed.follow(this.countCommitted);
     const { known } = changed;
     this.emptyLog();
     this.transactionNow('write', () => {
       // While the log is empty and locked, neither a writer nor a checkpoint can touch the file.
       if (!pages.isLogEmpty()) throw logInUse();
-      pages.zeroGaps(stale);
-      // A cached page would bring its stale bytes back. Other connections drop their caches at any commit, like this one.
-      this.exec(`PRAGMA shrink_memory; PRAGMA user_version = ${this.schemaVersion()}`);
+      editFile();
+      this.dropCachedPages();
     });
-    changed.restart();
+    changed.followFromTop();
     return this.pragma('data_version') === commitsOfOthers ? known : undefined;
   }
+
+  /** Makes all connections read the file again, since a page that is written from a cache would bring its stale bytes back. */
+  private dropCachedPages(): void {
+    this.exec('PRAGMA shrink_memory');
+    // Other connections drop their caches after any commit that writes a page. This write changes no value.
+    this.exec(`PRAGMA user_version = ${this.schemaVersion()}`);
+  }
+
+  /** `NOOP` only reports on the write-ahead log, and waits for no lock. */
+  private readonly countCommitted = (): number =>
+    this.sql<{ log: number }>('PRAGMA wal_checkpoint(NOOP)').get()?.log ?? 0;
 
   private emptyLog(): void {
     if (this.pragma('wal_checkpoint(TRUNCATE)') !== 0) throw logInUse();

@@ -1,3 +1,4 @@
 export { Database, isDamaged, outsideCauseOf } from './database.js';
 export { connect, tablesOf, type Connection, type Statement } from './driver.js';
 export { openPrivateCopy } from './private-copy.js';
+export { isOpenDatabase } from './shared-file.js';

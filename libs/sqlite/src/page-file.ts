@@ -15,8 +15,11 @@ const HEADER_BYTES = new Map([
   [13, 8],
 ]);
 
-/** Any other page starts with a page number, whose first byte cannot be mistaken for one of those if it is below this. */
-export const MAX_PAGES = 2 ** 25;
+/**
+ * B-tree pages are recognized by their first byte, which is safe only in a file with fewer pages than this. Overflow and
+ * freelist pages start with a page number, and the first of its four bytes is then 0 or 1, which no b-tree page has.
+ */
+export const MAX_RECOGNIZABLE_PAGES = 2 ** 25;
 
 const BYTES_PER_READ = 1024 * 1024;
 const ZEROS = Buffer.alloc(65_536);
@@ -83,7 +86,11 @@ export class PageFile {
     }
   }
 
-  /** Zeroes the pages' gaps. The caller must hold the write lock, and the write-ahead log must be empty. */
+  /**
+   * Zeroes the pages' gaps. The caller must hold the write lock, and the write-ahead log must be empty. These writes have
+   * no journal, and need none: they change only bytes that SQLite never reads, so a page that a crash leaves half
+   * written is still valid.
+   */
   zeroGaps(pages: readonly number[]): void {
     const { file, pageSize } = this;
     const buffer = Buffer.allocUnsafe(pageSize);

@@ -1,8 +1,10 @@
 import { chmodSync, closeSync, openSync, realpathSync, statSync } from 'node:fs';
 import pLimit from 'p-limit';
+import type { CountCommitted } from './changed-pages.js';
 import { PageFile } from './page-file.js';
 
 const OWNER_ONLY = 0o600;
+const SUFFIXES = ['', '-wal', '-shm'];
 
 const openFiles = new Map<string, SharedFile>();
 
@@ -26,13 +28,21 @@ export function makePrivate(path: string): void {
     closeSync(openSync(path, 'wx', OWNER_ONLY));
     chmodSync(path, OWNER_ONLY);
   });
-  for (const suffix of ['', '-wal', '-shm']) {
+  for (const suffix of SUFFIXES) {
     ifPossible(() => {
       const file = realpathSync(path) + suffix;
       const { mode } = statSync(file);
       if ((mode & 0o077) !== 0) chmodSync(file, mode & OWNER_ONLY);
     });
   }
+}
+
+/** Whether a path leads, by any link, to one of the files of a database that this process has open. */
+export function isOpenDatabase(path: string): boolean {
+  let identity: string | undefined;
+  ifPossible(() => (identity = identityOf(path)));
+  const files = [...openFiles.values()].flatMap((file) => SUFFIXES.map((end) => file.path + end));
+  return files.some((file) => identity !== undefined && identityOf(file) === identity);
 }
 
 /**
@@ -45,7 +55,7 @@ export class SharedFile {
   private pages: PageFile | undefined;
 
   private constructor(
-    private readonly path: string,
+    readonly path: string,
     private readonly identity: string,
   ) {}
 
@@ -66,8 +76,8 @@ export class SharedFile {
     return this.pages;
   }
 
-  afterCommit(): void {
-    this.pages?.changed.follow();
+  afterCommit(countCommitted: CountCommitted): void {
+    this.pages?.changed.follow(countCommitted);
   }
 
   release(): void {
