@@ -1,11 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { LIMITS } from '#domain';
 import { decodeUtf8 } from '#formats';
-import { fileError, usageError } from '#terminal';
+import { checkNotOwnDatabase, fileError, usageError } from '#terminal';
 
 /** Streams a file, or standard input for `-`. */
 export async function* bytesOf(path: string): AsyncGenerator<Buffer> {
   try {
+    if (path !== '-') await checkNotOwnDatabase(path);
     yield* (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>;
   } catch (error) {
     throw fileError('read', path, error);

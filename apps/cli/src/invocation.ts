@@ -6,6 +6,7 @@ import { elementsOf, membersOf, objectOf } from '#json';
 import {
   consequenceLines,
   pagesOf,
+  protectDataFolder,
   shellWord,
   usageError,
   type FetchPage,
@@ -131,6 +132,7 @@ export async function connect(
   retryOptions: Pick<ClientOptions, 'retries' | 'timeoutMs'> = { retries: 4 },
 ): Promise<Connection> {
   const settings = settingsOf(command);
+  protectDataFolder(settings.data);
   if (settings.url !== undefined) {
     refuseEngineFlags(command);
     const url = settings.url.split(',');

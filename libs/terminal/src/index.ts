@@ -7,5 +7,6 @@ export * from './errors.js';
 export * from './jobs.js';
 export * from './noted-files.js';
 export * from './notes.js';
+export * from './own-files.js';
 export * from './paging.js';
 export * from './text.js';

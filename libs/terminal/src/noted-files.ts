@@ -6,6 +6,7 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Briefing } from '#client';
 import { fileError } from './errors.js';
+import { checkNotOwnDatabase } from './own-files.js';
 
 export interface FileWarning {
   readonly path: string;
@@ -19,6 +20,7 @@ const SHA256 = /^(?:sha256:)?([\da-f]{64})$/i;
 async function hashOf(path: string): Promise<string> {
   // The path comes from notes that anyone may have written, and reading a device or a pipe might never end.
   if (!(await stat(path)).isFile()) throw new Error('it is not an ordinary file');
+  await checkNotOwnDatabase(path);
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
   return hash.digest('hex');

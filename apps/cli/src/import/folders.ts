@@ -3,6 +3,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, relative, sep } from 'node:path';
 import { containerOf, isUnsupportedText, openingOf } from '#formats';
+import { isInDataFolder, isOwnDatabase } from '#terminal';
 import { cannotRead } from './snapshots.js';
 import { withUnpacked } from './unpacking.js';
 
@@ -38,17 +39,21 @@ async function couldBeTranscript(path: string): Promise<boolean> {
   return STARTS_AS_JSON.test(opening.toString()) || isUnsupportedText(opening);
 }
 
-/** Lists the possible transcripts in a folder and its subfolders, oldest first. */
+/** Lists the possible transcripts in a folder and its subfolders, oldest first. It leaves out Anabranch's own files. */
 export async function transcriptsIn(folder: string): Promise<string[]> {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch(
     cannotRead(folder),
   );
   const files: { path: string; changed: number }[] = [];
+  // Someone who names the data folder, as with `--data . import .`, keeps transcripts there.
+  const isOwn = (await isInDataFolder(folder))
+    ? isOwnDatabase
+    : async (path: string) => (await isInDataFolder(path)) || isOwnDatabase(path);
   for (const entry of entries) {
     const path = join(entry.parentPath, entry.name);
     const found = await stat(path).catch(() => undefined);
     const counts = found
-      ? found.isFile() && (await couldBeTranscript(path))
+      ? found.isFile() && !(await isOwn(path)) && (await couldBeTranscript(path))
       : TRANSCRIPT_EXTENSION.test(entry.name);
     if (counts) files.push({ path, changed: found?.mtimeMs ?? 0 });
   }

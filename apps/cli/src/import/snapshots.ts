@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LIMITS } from '#domain';
 import { readableFile, type ReadableFile } from '#formats';
-import { fileError, usageError } from '#terminal';
+import { checkNotOwnDatabase, fileError, usageError } from '#terminal';
 import { isKnownError } from '../failure.js';
 
 export type UseFile<Result> = (file: ReadableFile) => Promise<Result>;
@@ -21,6 +21,7 @@ export const cannotRead =
 /** Calls `use` with a file limited to its current size, or with a copy of a pipe's data. `-` is standard input. */
 export async function withSnapshot<Result>(path: string, use: UseFile<Result>): Promise<Result> {
   if (path === '-') return withCopy(process.stdin, path, use);
+  await checkNotOwnDatabase(path).catch(cannotRead(path));
   const found = await stat(path).catch(cannotRead(path));
   const file = await open(path).catch(cannotRead(path));
   try {

@@ -7,7 +7,7 @@ import { isatty } from 'node:tty';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
 import { findCodec, type ResumeAdvice } from '#formats';
-import { fileError, plain, shellWord } from '#terminal';
+import { checkNotOwnDatabase, fileError, plain, shellWord } from '#terminal';
 import { invokeOnSession, type Invocation } from '../../invocation.js';
 import { formatOption, refIn, withRef, type RefOptions } from '../../options.js';
 import { escapedFile, exitWhenOutputCloses, printLines } from '../../output.js';
@@ -66,6 +66,7 @@ async function save(
     : out;
   let advice: ResumeAdvice | undefined;
   try {
+    await checkNotOwnDatabase(file);
     if (isFolder) await mkdir(out, { recursive: true });
     // Never overwrite a file whose name the user did not choose: it may be the one that was imported.
     await (isFolder

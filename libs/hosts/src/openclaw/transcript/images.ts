@@ -4,6 +4,7 @@ import { readFile, realpath, stat } from 'node:fs/promises';
 import { basename, join, resolve, sep } from 'node:path';
 import { LIMITS } from '#domain';
 import { fieldsIn, isFields, listIn, type Fields } from '#formats';
+import { checkNotOwnDatabase } from '#terminal';
 import { openClawPaths } from '../config/paths.js';
 
 const INBOUND = 'media://inbound/';
@@ -28,6 +29,7 @@ const hasImages = (message: Fields): boolean =>
 async function readWithin(folder: string, path: string, room: number): Promise<Buffer | undefined> {
   try {
     const [root, file] = await Promise.all([realpath(folder), realpath(resolve(folder, path))]);
+    await checkNotOwnDatabase(file);
     const found = await stat(file);
     const isUsable = file.startsWith(root + sep) && found.isFile() && found.size <= room;
     return isUsable ? await readFile(file) : undefined;
