@@ -5,6 +5,7 @@ import { bundleOf, partsOf } from '../../support/bundles.js';
 import { Deployment } from '../../support/deployment.js';
 import { testOnce } from '../../support/jest/once.js';
 import { user } from '../../support/messages.js';
+import { SECRET, token } from '../../support/tokens.js';
 import { until } from '../../support/waiting.js';
 
 const BUNDLE = { format: 'anabranch' };
@@ -84,6 +85,29 @@ describe('side effects', () => {
     await original.append([user('b')]);
     await copy.post('import', await original.file(BUNDLE));
     expect(await statusesOf(copy)).toEqual(['held', 'held']);
+  });
+
+  test('"keep" needs the scope "approve" for an approval, whichever bundle has brought it', async () => {
+    const { api } = await new Deployment({ AUTH_SECRET: SECRET }).serve();
+    const [original] = await started();
+    const id = await original.queue({ needsApproval: true });
+    const before = await original.file(BUNDLE);
+    await original.post(`effects/${id}/approve`);
+    const after = await original.file(BUNDLE);
+    const admin = original.on(api.with(await token({ scope: 'read admin' })));
+    const refusalOf = async (file) =>
+      (await admin.refusal('POST', 'import?effects=keep', file)).code;
+
+    await admin.post('import?effects=keep', before);
+    expect(await refusalOf(after)).toBe('forbidden');
+    expect(await statusesOf(admin)).toEqual(['awaiting_approval']);
+    await admin.post('import', after);
+    expect([await refusalOf(after), await refusalOf(before)]).toEqual(['forbidden', 'forbidden']);
+    expect(await statusesOf(admin)).toEqual(['held']);
+    await original
+      .on(api.with(await token({ scope: 'admin approve' })))
+      .post('import?effects=keep', after);
+    expect(await statusesOf(admin)).toEqual(['approved']);
   });
 
   test('"keep" afterwards releases those that are left, once, and for this store only', async () => {

@@ -62,7 +62,8 @@ interface WithActivity {
  */
 export function isHeld({ activity }: WithActivity, effect: Effect): boolean {
   const last = activity?.lastImport;
-  // During an import no write is accepted, and the events to come may show that the side effect has been claimed.
+  // An unfinished import needs no hold, since the session accepts no claim until the import ends. A hold would also be
+  // wrong then: the bundle's next event may be the claim of this side effect.
   if (!last || last.isUnfinished || last.keepsEffects || !isUnclaimed(effect)) return false;
   return (effect.releasedAt ?? effect.queued.revision) <= last.revision;
 }

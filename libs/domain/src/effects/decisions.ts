@@ -204,11 +204,32 @@ export const cancelImported =
       start,
     );
 
+/**
+ * Throws if a bundle ending at revision `last` has an approved side effect that `matches`. It is for callers who may not
+ * approve: anyone can write an approval into a bundle, so letting workers act on one amounts to approving.
+ */
+export function checkNoneApproved(
+  session: Session,
+  last: number,
+  matches: (effect: Effect) => boolean = () => true,
+): void {
+  const [owned] = unclaimedUpTo(session, last, (one) => one.status === 'approved' && matches(one));
+  if (!owned) return;
+  throw new Problem(
+    'forbidden',
+    `Effect ${owned.effects[0] ?? ''} was approved in a bundle. To let workers claim it here, a token needs the scope "approve" too.`,
+  );
+}
+
 /** Ends the hold on the side effects that were imported with a bundle ending at revision `last`. */
 export const releaseImported =
-  (last: number): Decision =>
-  (start) =>
-    unclaimedUpTo(start.session, last, (effect) => isHeld(start.session, effect)).reduce(
+  (last: number, { mayApprove }: { mayApprove: boolean }): Decision =>
+  (start) => {
+    const isOnHold = (effect: Effect): boolean => isHeld(start.session, effect);
+    // The approval may have come with a longer bundle than this one.
+    if (!mayApprove) checkNoneApproved(start.session, last, isOnHold);
+    return unclaimedUpTo(start.session, last, isOnHold).reduce(
       (change, owned) => emit(change, 'EffectsReleased', owned),
       start,
     );
+  };

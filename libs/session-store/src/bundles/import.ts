@@ -10,6 +10,7 @@ import {
   type BundleOrigin,
   type Caller,
   type Decision,
+  type Session,
 } from '#domain';
 import { LogError, type EventLog, type NewRecord } from '#event-log';
 import type { SessionLoader } from '../load/session-loader.js';
@@ -34,6 +35,8 @@ export interface BundleImport {
   readonly lines: () => Lines;
   /** Stored beside each event that the import adds, together with the time. */
   readonly origin: Pick<BundleOrigin, 'actor' | 'keepsEffects'>;
+  /** Is given the bundle's session before anything is stored, and throws to refuse it. */
+  readonly check?: (session: Session) => void;
   /** A command to store in the same append as the bundle's last command, so that no other writer gets in between. */
   readonly closing?: { readonly caller: Caller; readonly decision: (last: number) => Decision };
 }
@@ -89,6 +92,7 @@ export class BundleImporter {
         'too_large',
         `The bundle starts after revision ${LIMITS.revisionsBeforeBundle}, which is the limit.`,
       );
+    request.check?.(bundle.session);
 
     for (let tries = 1; ; tries++) {
       try {

@@ -3,6 +3,7 @@ import { BUNDLE, type Answer, type ImportQuery } from '#contract';
 import {
   branchNamed,
   cancelImported,
+  checkNoneApproved,
   effectWithId,
   isHeld,
   positionOf,
@@ -18,6 +19,7 @@ import {
   SessionWriter,
   asOutcomeUnknown,
 } from '#session-store';
+import { hasScope } from '../../platform/access/authorization.js';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { refuseForBundle } from '../common/bundle-options.js';
 import { Purges } from '../sessions/purges.js';
@@ -47,14 +49,21 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
     const origin = { actor, keepsEffects: effects === 'keep' || undefined };
     const closing =
       effects === 'cancel' ? { caller: { actor }, decision: cancelImported } : undefined;
+    const mayApprove = hasScope(input, 'approve');
+    const check = (bundled: Session): void => {
+      if (effects === 'keep' && !mayApprove) checkNoneApproved(bundled, revisionOf(bundled));
+    };
     const { messages, addedMessages, revision, ...bundle } = await withTightHeap(file.size, () =>
-      this.importer.import({ key, lines: () => linesIn(file.chunks()), origin, closing }),
+      this.importer.import({ key, lines: () => linesIn(file.chunks()), origin, check, closing }),
     );
     let session: Session;
     try {
       // If the session already had every event, the import has neither cancelled nor released the bundle's side effects.
       if (effects === 'cancel' || effects === 'keep') {
-        const decision = (effects === 'cancel' ? cancelImported : releaseImported)(revision);
+        const decision =
+          effects === 'cancel'
+            ? cancelImported(revision)
+            : releaseImported(revision, { mayApprove });
         await this.writer.execute({ key, caller: { actor } }, decision, () => undefined);
       }
       if (bundle.addedEvents < bundle.events) await this.applyErasures(key);
