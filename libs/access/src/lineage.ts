@@ -38,8 +38,13 @@ const tagOf = ({ id }: TokenIdentity): string => hash('sha256', id).slice(0, 16)
 export const newTokenId = (minters: readonly TokenIdentity[]): string =>
   [...minters.map(tagOf), randomUUID()].join('.');
 
+const MINTED_ID = new RegExp(
+  `^([0-9a-f]{16}\\.){1,${MAX_MINTERS}}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`,
+);
+
+/** The id must have the form that `newTokenId` gives it. Otherwise any token could store any text as a revoked id. */
 export const isMintedFrom = (id: string, minter: TokenIdentity): boolean =>
-  id.split('.').slice(0, -1).includes(tagOf(minter));
+  MINTED_ID.test(id) && id.split('.').slice(0, -1).includes(tagOf(minter));
 
 /** The id of a token without a `jti`. The signature is left out, because one signature can be written in several ways. */
 export const derivedTokenId = (token: string): string =>

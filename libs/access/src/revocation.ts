@@ -7,7 +7,7 @@ export type RevocationTarget =
   | {
       readonly id: string;
       readonly actor?: undefined;
-      /** Set if the token is known to have expired by this time, after which the revocation need not be checked. */
+      /** Set if the token is known to have expired by this time, so that the revocation need not be kept for ever. */
       readonly expiresAt?: string;
     }
   | { readonly id?: undefined; readonly actor: string; readonly expiresAt?: undefined };
@@ -25,6 +25,19 @@ export type Revocation = RevocationTarget & {
  */
 export const cutoffOf = ({ time }: Revocation): number =>
   (Math.floor(Date.parse(time) / 1000) + 1) * 1000;
+
+/** A request that began before its token expired has this long to send its body, and revocations are kept as long. */
+const GRACE_MS = 3_600_000;
+
+/** Whether a token that expires at this time is of no more use even to a request that is still open. */
+export const isPastGrace = (expiresAt: number): boolean => expiresAt + GRACE_MS <= Date.now();
+
+export const expiryOf = ({ expiresAt }: Revocation): number =>
+  expiresAt === undefined ? Infinity : Date.parse(expiresAt);
+
+/** Whether there is an earlier revocation of an id, and it is kept for at least as long as a later one would be. */
+export const covers = (earlier: Revocation | undefined, later: Revocation): boolean =>
+  earlier !== undefined && expiryOf(earlier) >= expiryOf(later);
 
 export const mayRevokeAny = (access: Access): boolean =>
   access.scopes.has('admin') && reachesAll(access) && access.branch === undefined;
@@ -44,7 +57,9 @@ export class RevokedTokens {
 
   add(revocation: Revocation): void {
     const { id, actor, time } = revocation;
-    if (id !== undefined) this.byId.set(id, revocation);
+    if (id !== undefined) {
+      if (!covers(this.byId.get(id), revocation)) this.byId.set(id, revocation);
+    }
     // The instances' clocks may differ, so the log's order is not always that of the times.
     else if (time > (this.byActor.get(actor)?.time ?? '')) this.byActor.set(actor, revocation);
   }

@@ -77,12 +77,19 @@ export class TokenVerifier {
     return access;
   }
 
-  private async claimsOf(token: string): Promise<JWTPayload> {
+  /** Like `verify`, but also accepts a token that has expired or is not valid yet. It must never be used to grant access. */
+  async identify(token: string): Promise<Pick<Access, 'lineage' | 'expiresAt'>> {
+    return accessIn(await this.claimsOf(token, Number.MAX_SAFE_INTEGER), token);
+  }
+
+  private async claimsOf(
+    token: string,
+    clockTolerance = CLOCK_TOLERANCE_SECONDS,
+  ): Promise<JWTPayload> {
     const { issuer, audience } = this.settings;
     const expected = { issuer, audience, requiredClaims: ['sub', 'exp'] };
     try {
-      const options = { ...expected, clockTolerance: CLOCK_TOLERANCE_SECONDS };
-      return (await jwtVerify(token, this.keyFor, options)).payload;
+      return (await jwtVerify(token, this.keyFor, { ...expected, clockTolerance })).payload;
     } catch (error) {
       if (error instanceof Problem) throw error;
       if (error instanceof errors.JWTExpired) throw expired();

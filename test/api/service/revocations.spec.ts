@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { decodeJwt } from 'jose';
 import { Anabranch } from '#client';
 import { Deployment, words } from '../../support/deployment.js';
@@ -24,6 +24,7 @@ beforeAll(async () => {
   root = one.api.with(await token());
 });
 afterAll(() => model.close());
+afterEach(() => jest.restoreAllMocks());
 
 /** Signs a token for a new actor, with the claims `jti` and `iat`. */
 async function issued(claims) {
@@ -146,6 +147,24 @@ test('a request that names nothing, two things or a token as an id stores nothin
   expect(await root.all('/v1/revocations')).toEqual(before);
 });
 
+test('a token that is not valid yet can be revoked, and one that expired long ago need not be', async () => {
+  const now = Math.floor(Date.now() / 1000);
+  const [early, old] = [await issued({ nbf: now + 600 }), await issued({ exp: now - 4000 })];
+  expect((await revoke(root, { token: early.token })).id).toBe(early.id);
+  expect((await revoke(root, { token: old.token })).detail).toContain('needs no revoking');
+});
+
+test('a holder can store no text of its own, and no second revocation of a token', async () => {
+  const lead = await issued();
+  const { id } = await mint(lead.api);
+  const before = await root.all('/v1/revocations');
+  for (const madeUp of [`${id.split('.')[0]}.any text`, `any text.${id}`, `${id}0`])
+    expect((await revoke(lead.api, { id: madeUp })).code).toBe('forbidden');
+  const first = await revoke(lead.api, { id });
+  expect(await revoke(other.api.with(lead.token), { id })).toEqual(first);
+  expect(await root.all('/v1/revocations')).toHaveLength(before.length + 1);
+});
+
 test('revocations sent to two instances at once are all on record, with who sent them', async () => {
   const lead = await issued();
   const workers = await Promise.all(range(12).map(() => mint(lead.api)));
@@ -220,6 +239,34 @@ describe('what is open when its token is revoked', () => {
     expect((await answered)[0].resume().statusCode).toBe(401);
     expect(await session.eventTypes()).toEqual(['SessionCreated', 'MessagesAppended']);
   });
+
+  test.each([
+    ['messages', 'revoked', 61, 401],
+    ['import', 'revoked', 61, 401],
+    ['messages', 'valid', 61, 200],
+    ['messages', 'revoked', 121, 401],
+  ])(
+    'a request to %s with a %s token of an hour, whose body comes after %i minutes, gets %i',
+    async (path, state, minutes, status) => {
+      const { session, worker, end } = await started();
+      const headers = {
+        authorization: `Bearer ${worker.token}`,
+        'content-type': 'application/json',
+      };
+      const held = request(`${other.url}/v1/sessions/${session.key}/${path}`, {
+        method: 'POST',
+        headers,
+      });
+      const answered = once(held, 'response');
+      held.write(' ');
+      await statusesOf([worker]);
+      if (state === 'revoked') await end();
+      const { now } = Date;
+      jest.spyOn(Date, 'now').mockImplementation(() => now() + minutes * 60_000);
+      held.end(JSON.stringify({ messages: [user('late')] }));
+      expect((await answered)[0].resume().statusCode).toBe(status);
+    },
+  );
 });
 
 testOnce('the command revokes with or without a server, which logs no token', async () => {

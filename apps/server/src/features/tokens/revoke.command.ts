@@ -1,6 +1,8 @@
+import { hash } from 'node:crypto';
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import {
   isOwnToken,
+  isPastGrace,
   looksLikeToken,
   mayRevokeAny,
   TokenVerifier,
@@ -53,7 +55,9 @@ export class RevokeHandler implements ICommandHandler<Revoke> {
         'This server asks for no tokens, so a revocation would keep nobody out. Start it with ANABRANCH_AUTH_SECRET or ANABRANCH_AUTH_JWKS_URL.',
       );
     const target = await this.targetOf(input);
-    const { actor: by, request } = input.caller;
+    const { actor: by, request: keyed } = input.caller;
+    // An idempotency key is free text from any token, and nothing erases a revocation, so only its digest is stored.
+    const request = keyed && { ...keyed, key: hash('sha256', keyed.key) };
     const time = isoTime(Date.now());
     return revocationView(await this.stores.revocations.revoke({ ...target, by, time, request }));
   }
@@ -80,7 +84,7 @@ export class RevokeHandler implements ICommandHandler<Revoke> {
         'A token can be read only with the settings that verify it, such as ANABRANCH_AUTH_SECRET. Set those, or give its id.',
       );
     const { lineage, expiresAt } = await this.verifier
-      .verify(token.trim())
+      .identify(token.trim())
       .catch((error: unknown) => {
         // The status 401 would say that the caller's own token is at fault.
         const isRefused = error instanceof Problem && error.code === 'unauthenticated';
@@ -88,6 +92,7 @@ export class RevokeHandler implements ICommandHandler<Revoke> {
           ? invalid(`"token" needs no revoking, as it does not work. ${error.message}`)
           : error;
       });
+    if (isPastGrace(expiresAt)) throw invalid('"token" needs no revoking, as it has expired.');
     return { id: lineage.token.id, expiresAt: isoTime(expiresAt) };
   }
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
-import { TokenVerifier, type Access, type TokenSettings } from '#access';
+import { isPastGrace, TokenVerifier, type Access, type TokenSettings } from '#access';
 import { Problem, quote } from '#domain';
 import type { Revocations } from './revocations.js';
 
@@ -32,7 +32,16 @@ export async function checkNotRevoked(request: FastifyRequest): Promise<void> {
   const grant = granted.get(request);
   if (!grant) return;
   const { access, revocations } = grant;
-  if (request.routeOptions.url !== '/metrics') return revocations.check(access.lineage);
+  if (request.routeOptions.url !== '/metrics') {
+    await revocations.check(access.lineage);
+    // By now a revocation of the token would have been forgotten.
+    if (isPastGrace(access.expiresAt))
+      throw new Problem(
+        'unauthenticated',
+        'The token expired long before the request was complete. Get a new one.',
+      );
+    return;
+  }
   // Metrics are needed most when the event log is down, and they hold nothing of any session.
   const refreshed = revocations.refresh().catch(() => undefined);
   await Promise.race([refreshed, sleep(METRICS_WAIT_MS, undefined, { ref: false })]);

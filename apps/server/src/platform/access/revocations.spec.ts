@@ -57,6 +57,22 @@ test('after a backup is restored, a running process sees revocations that use th
   await expect(check(running, 'c')).rejects.toThrow('revoked');
 });
 
+test('a revocation is stored again only if the log has lost it, or would keep it for less long', async () => {
+  let [current] = logs;
+  const log = {
+    read: (...args) => current.read(...args),
+    append: (...args) => current.append(...args),
+  };
+  const running = new Revocations(log);
+  const expiresAt = new Date(Date.now() + 60_000).toISOString();
+  for (const more of [{ expiresAt }, {}, { expiresAt }])
+    await running.revoke(revocationOf('a', more));
+  expect(await running.list(0, 10)).toHaveLength(2);
+  current = logs[1];
+  await running.revoke(revocationOf('a'));
+  expect(await running.list(0, 10)).toHaveLength(1);
+});
+
 test('a record of a newer release lets no token in', async () => {
   await store(logs[0], [revocationOf('a', { v: 2 })]);
   await expect(check(new Revocations(logs[0]), 'b')).rejects.toMatchObject({

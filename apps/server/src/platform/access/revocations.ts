@@ -1,7 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cutoffOf, RevokedTokens, type Lineage, type Revocation } from '#access';
-import { namesOf, Problem, quote } from '#domain';
+import {
+  covers,
+  cutoffOf,
+  expiryOf,
+  isPastGrace,
+  RevokedTokens,
+  type Lineage,
+  type Revocation,
+} from '#access';
+import { namesOf, Problem } from '#domain';
 import type { EventLog, RecordHead } from '#event-log';
 import { appendReliably, backOff, rethrowAsProblem } from '#session-store';
 
@@ -29,8 +37,7 @@ function revocationIn({ header }: RecordHead): Revocation {
 const retryKeyOf = ({ by, request }: Revocation): string | undefined =>
   request && JSON.stringify([...namesOf(by), request.key]);
 
-const isOutdated = ({ expiresAt }: Revocation): boolean =>
-  expiresAt !== undefined && Date.parse(expiresAt) <= Date.now();
+const isOutdated = (revocation: Revocation): boolean => isPastGrace(expiryOf(revocation));
 
 /** Sleeps until a clock shows a time. A timer alone can fire a little early. */
 async function sleepUntil(time: number, clock: () => number): Promise<void> {
@@ -41,6 +48,8 @@ async function sleepUntil(time: number, clock: () => number): Promise<void> {
 export class Revocations {
   private readonly revoked = new RevokedTokens();
   private readonly byRetryKey = new Map<string, Revocation>();
+  /** Unlike `revoked`, it has only what is in the log, so a revocation that a restored backup lacks can be stored again. */
+  private readonly storedById = new Map<string, Revocation>();
   private last: RecordHead | undefined;
   private reading: { readonly since: number; readonly done: Promise<void> } | undefined;
   private addedSincePruning = 0;
@@ -68,7 +77,7 @@ export class Revocations {
     return this.reading.done;
   }
 
-  /** Stores a revocation, and resolves when it holds on every instance. For a retry, it returns the one that was stored. */
+  /** Stores a revocation, and resolves when it holds on every instance. If it is stored already, it returns that one. */
   async revoke(wanted: Revocation): Promise<Revocation> {
     const revocation = await this.store(wanted).catch(rethrowAsProblem);
     await sleepUntil(performance.now() + MAX_AGE_MS, () => performance.now());
@@ -90,6 +99,8 @@ export class Revocations {
       await this.catchUp();
       const earlier = this.earlierTryOf(revocation);
       if (earlier) return earlier;
+      const ofSameId = this.storedById.get(revocation.id ?? '');
+      if (ofSameId && covers(ofSameId, revocation)) return ofSameId;
       const result = await appendReliably(this.log, STREAM, this.last?.revision ?? -1, [record]);
       if (result === 'appended') return revocation;
       await backOff(tries);
@@ -106,7 +117,7 @@ export class Revocations {
     if (!request || !earlier || earlier.request?.digest === request.digest) return earlier;
     throw new Problem(
       'idempotency_mismatch',
-      `The Idempotency-Key ${quote(request.key)} was used for another revocation. Use a new key for a new request.`,
+      'The Idempotency-Key was used for another revocation. Use a new key for a new request.',
     );
   }
 
@@ -118,6 +129,7 @@ export class Revocations {
       if (known && page[0]?.header !== known.header) {
         known = undefined;
         this.byRetryKey.clear();
+        this.storedById.clear();
         continue;
       }
       for (const record of page.slice(known ? 1 : 0)) this.add(revocationIn(record));
@@ -129,12 +141,13 @@ export class Revocations {
   private add(revocation: Revocation): void {
     if (isOutdated(revocation)) return;
     this.revoked.add(revocation);
+    if (revocation.id !== undefined) this.storedById.set(revocation.id, revocation);
     const key = retryKeyOf(revocation);
     if (key !== undefined) this.byRetryKey.set(key, revocation);
     if (++this.addedSincePruning < PAGE + this.revoked.size / 2) return;
     this.addedSincePruning = 0;
     this.revoked.forget(isOutdated);
-    for (const [retryKey, one] of this.byRetryKey)
-      if (isOutdated(one)) this.byRetryKey.delete(retryKey);
+    for (const index of [this.byRetryKey, this.storedById])
+      for (const [name, one] of index) if (isOutdated(one)) index.delete(name);
   }
 }
