@@ -176,6 +176,23 @@ describe(`generations on ${esdbName}`, () => {
     expect(rebuilt).toEqual(all);
   });
 
+  test('readers of different prefixes that reach the same cursor get each record once', async () => {
+    const log = await open(randomUUID());
+    for (const revision of range(6))
+      for (const stream of ['s-1', 't-1']) await log.append(stream, revision - 1, [record('h')]);
+    for (const stream of ['s-1', 't-1'])
+      await log.overwrite(stream, [{ revision: 0, header: 'H' }]);
+    // The reader of "t-" joins once the other has bookmarks, and their pages end at the same cursors.
+    const seen = [];
+    for (let page = { cursor: undefined, atEnd: false }; !page.atEnd;) {
+      const { cursor } = page;
+      page = await log.feed('', cursor, 2);
+      seen.push(...page.records.map(({ stream, revision }) => `${stream}@${revision}`));
+      if (seen.length > 4) await log.feed('t-', cursor, 2);
+    }
+    expect(seen).toEqual(range(6).flatMap((revision) => [`s-1@${revision}`, `t-1@${revision}`]));
+  });
+
   test('appending, reading and following take one call each, before and after a move', async () => {
     const namespace = randomUUID();
     let calls = 0;

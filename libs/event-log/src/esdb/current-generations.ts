@@ -44,22 +44,22 @@ export class CurrentGenerations {
       }
       const { generation } = known;
       if (expected < generation.base - 1) return 'conflict';
-      if (++known.appends % APPENDS_BETWEEN_CHECKS === 0) await this.giveWayToCopy(stream);
+      if (++known.appends % APPENDS_BETWEEN_CHECKS === 0) await this.giveWayToMove(stream);
       const name = nameOf(stream, generation);
       if ((await this.streams.append(name, expected - generation.base, records)) === 'appended') {
         known.seen = Math.max(known.seen, expected + records.length);
         return 'appended';
       }
-      const { current, copies } = await this.directory.read(stream);
+      const { current, candidates } = await this.directory.read(stream);
       if (current.number !== generation.number) this.remember(stream, current);
-      else if (copies.length === 0 || (await this.lastRevision(stream)) !== expected)
+      else if (candidates.length === 0 || (await this.lastRevision(stream)) !== expected)
         return 'conflict';
       // Otherwise the conflict was with a write that cannot be read yet, which may be a seal.
     }
   }
 
   read(stream: string, from: number, limit: number): Promise<StoredHead[]> {
-    return this.checked(
+    return this.readCurrent(
       stream,
       (name, base) => this.streams.read(name, Math.max(from - base, 0), limit),
       ([first], seen) => (first?.revision ?? from) <= seen + 1,
@@ -67,15 +67,17 @@ export class CurrentGenerations {
   }
 
   fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
-    return this.at(stream, revisions, (name, wanted) => this.streams.fetch(name, wanted));
+    return this.fetchCurrent(stream, revisions, (name, wanted) => this.streams.fetch(name, wanted));
   }
 
   fetchHeads(stream: string, revisions: readonly number[]): Promise<StoredHead[]> {
-    return this.at(stream, revisions, (name, wanted) => this.streams.fetchHeads(name, wanted));
+    return this.fetchCurrent(stream, revisions, (name, wanted) =>
+      this.streams.fetchHeads(name, wanted),
+    );
   }
 
   async last(stream: string): Promise<StoredHead | undefined> {
-    const [last] = await this.checked(
+    const [last] = await this.readCurrent(
       stream,
       (name) => this.streams.last(name).then((record) => (record ? [record] : [])),
       ([record], seen) => (record ? record.revision <= seen + 1 : seen === NO_STREAM),
@@ -87,24 +89,24 @@ export class CurrentGenerations {
     return (await this.last(stream))?.revision ?? NO_STREAM;
   }
 
-  private at<Stored extends StoredHead>(
+  private fetchCurrent<Stored extends StoredHead>(
     stream: string,
     revisions: readonly number[],
     fetch: (name: string, revisions: number[]) => Promise<Stored[]>,
   ): Promise<Stored[]> {
-    return this.checked(
+    return this.readCurrent(
       stream,
       (name, base) =>
         fetch(
           name,
-          revisions.map((at) => at - base).filter((at) => at >= 0),
+          revisions.map((revision) => revision - base).filter((revision) => revision >= 0),
         ),
       (found, seen) => found.length === revisions.length && (revisions.at(-1) ?? 0) <= seen + 1,
     );
   }
 
   /** Repeats a read until its generation was the current one. `isCertain` says whether the records found prove that. */
-  private async checked<Stored extends StoredHead>(
+  private async readCurrent<Stored extends StoredHead>(
     stream: string,
     read: (name: string, base: number) => Promise<Stored[]>,
     isCertain: (found: readonly Stored[], seen: number) => boolean,
@@ -132,11 +134,15 @@ export class CurrentGenerations {
     }
   }
 
-  /** Pauses if the stream is being copied. A seal needs a few calls' time without appends, which a busy writer never leaves. */
-  private async giveWayToCopy(stream: string): Promise<void> {
+  /**
+   * Pauses if the stream is being moved. To finish, the mover has to read the last records, copy them and append the
+   * seal, and must try again if anything is appended in between. A writer that never paused could keep it from
+   * finishing. The pause is a multiple of the time that one call has just taken, so that those calls fit into it.
+   */
+  private async giveWayToMove(stream: string): Promise<void> {
     const start = Date.now();
-    const { copies } = await this.directory.read(stream);
-    if (copies.length > 0) await sleep(MIN_PAUSE_MS + 4 * (Date.now() - start));
+    const { candidates } = await this.directory.read(stream);
+    if (candidates.length > 0) await sleep(MIN_PAUSE_MS + 4 * (Date.now() - start));
   }
 
   private knownOf(stream: string): Known {

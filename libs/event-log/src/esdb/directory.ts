@@ -17,41 +17,53 @@ export interface Listing {
   /** The revision of the directory's record that this listing was read from. */
   readonly revision: number;
   readonly current: Generation;
-  /** Copies of `current` that are being written, or were cut short. Any of them may still become the next generation. */
-  readonly copies: readonly Generation[];
-  /** If there are copies: a revision of `current`'s own stream that its seal must come after. */
+  /** Generations that `current` is being copied into, or was until a crash. Any of them may still become the next one. */
+  readonly candidates: readonly Generation[];
+  /** If there are candidates: a revision of `current`'s own stream that its seal must come after. */
   readonly sealAfter?: number;
   /** Generations that will never be read again, and have to be truncated. */
   readonly outdated: readonly Generation[];
 }
 
+/** The stored form of a listing, in which the candidates are called `copies`. */
+type StoredListing = Omit<Listing, 'revision' | 'candidates'> & { copies: Listing['candidates'] };
+
 const directoryOf = (stream: string): string => `~generations-${stream}`;
 
 /**
- * Lists the generations of each stream that has been overwritten, as the last record of a stream of its own. A copy is
- * listed before it is written, so no crash can leave text that nothing refers to.
+ * Lists the generations of each stream that has been overwritten, as the last record of a stream of its own. A candidate
+ * is listed before it is written, so no crash can leave text that nothing refers to.
  */
 export class Directory {
   constructor(private readonly streams: Streams) {}
 
   async read(stream: string): Promise<Listing> {
     const last = await this.streams.last(directoryOf(stream));
-    if (!last) return { revision: NO_STREAM, current: FIRST_GENERATION, copies: [], outdated: [] };
-    const listing = { ...(JSON.parse(last.header) as Listing), revision: last.revision };
-    const { revision, current, copies, sealAfter, outdated } = listing;
+    if (!last)
+      return { revision: NO_STREAM, current: FIRST_GENERATION, candidates: [], outdated: [] };
+    const { revision } = last;
+    const {
+      current,
+      copies: candidates,
+      sealAfter,
+      outdated,
+    } = JSON.parse(last.header) as StoredListing;
+    const listing = { revision, current, candidates, sealAfter, outdated };
     if (sealAfter === undefined) return listing;
 
-    // It is the seal that makes a copy current, and the directory is updated only afterwards.
+    // It is the seal that makes a candidate current, and the directory is updated only afterwards.
     const seal = await this.findSeal(nameOf(stream, current), sealAfter);
     if (!seal) return listing;
     const next = generationAfter(seal);
-    const losers = copies.filter(({ number }) => number !== next.number);
-    return { revision, current: next, copies: [], outdated: [...outdated, current, ...losers] };
+    const losers = candidates.filter(({ number }) => number !== next.number);
+    return { revision, current: next, candidates: [], outdated: [...outdated, current, ...losers] };
   }
 
   /** Stores a changed listing. Returns false if another has been stored since this one was read. */
-  async write(stream: string, { revision, ...listing }: Listing): Promise<boolean> {
-    const record = internalRecord('Generations', JSON.stringify(listing));
+  async write(stream: string, listing: Listing): Promise<boolean> {
+    const { revision, current, candidates, sealAfter, outdated } = listing;
+    const stored: StoredListing = { current, copies: candidates, sealAfter, outdated };
+    const record = internalRecord('Generations', JSON.stringify(stored));
     return (await this.streams.append(directoryOf(stream), revision, [record])) === 'appended';
   }
 

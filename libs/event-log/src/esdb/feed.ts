@@ -28,6 +28,9 @@ interface Bookmark {
   readonly position: bigint;
 }
 
+/** A page advances only the bookmarks of the streams with its prefix, so readers of other prefixes cannot use them. */
+const bookmarkKey = (prefix: string, cursor: string): string => JSON.stringify([prefix, cursor]);
+
 const positionOf = ({ position }: StoredHead): bigint => position.commit;
 
 const byPosition = (a: StoredHead, b: StoredHead): number => Number(positionOf(a) - positionOf(b));
@@ -40,7 +43,7 @@ const byPosition = (a: StoredHead, b: StoredHead): number => Number(positionOf(a
 export class Feed {
   private readonly moves = new Map<string, Move>();
   private movesRead = 0;
-  /** By cursor and stream. They save searching each moved stream again for each page. */
+  /** By `bookmarkKey` and stream. They save searching each moved stream again for each page. */
   private readonly bookmarks = new LRUCache<string, ReadonlyMap<string, Bookmark>>({
     max: CURSORS_REMEMBERED,
   });
@@ -66,7 +69,7 @@ export class Feed {
     // A page that carries on from this process's last one, and reaches the end of the log, has any new notes in it.
     const knowsAllMoves =
       all.atEnd &&
-      this.bookmarks.has(all.start) &&
+      this.bookmarks.has(bookmarkKey(prefix, all.start)) &&
       !all.records.some(({ stream }) => stream === MOVES);
     if (!knowsAllMoves) await this.readMoves();
 
@@ -78,7 +81,7 @@ export class Feed {
       if (isMoved || isInternal(record) || !stream.startsWith(prefix)) return [];
       return [{ ...asInLog(record, generation), stream }];
     });
-    return this.withCopies({ ...all, records }, moves, limit);
+    return this.withCopies({ ...all, records }, prefix, moves, limit);
   }
 
   private async readMoves(): Promise<void> {
@@ -98,13 +101,14 @@ export class Feed {
   /** Adds the records of moved streams to a page, which ends earlier if it would have more than `limit`. */
   private async withCopies(
     page: AllPage,
+    prefix: string,
     moves: ReadonlyMap<string, Move>,
     limit: number,
   ): Promise<FeedPage> {
     const start = parseCursor(page.start).position.commit;
     let { records, cursor, atEnd } = page;
     let end = parseCursor(cursor).position.commit;
-    const bookmarks = new Map(this.bookmarks.get(page.start));
+    const bookmarks = new Map(this.bookmarks.get(bookmarkKey(prefix, page.start)));
     const read = new Map<string, StoredHead[]>();
 
     for (const [stream, { first, last }] of moves) {
@@ -130,7 +134,7 @@ export class Feed {
       if (next) bookmarks.set(stream, { revision: next.revision, position: positionOf(next) });
       else bookmarks.delete(stream);
     }
-    this.bookmarks.set(cursor, bookmarks);
+    this.bookmarks.set(bookmarkKey(prefix, cursor), bookmarks);
     return {
       records: records.map(({ stream, revision, header }) => ({ stream, revision, header })),
       cursor,

@@ -44,7 +44,7 @@ function* inAppends(records: readonly NewRecord[]): Generator<NewRecord[]> {
 
 /**
  * Removes bytes from streams, by moving a stream to a new generation where that is needed. Any number of processes may
- * copy one generation at a time. Only one of them can seal it, and the others start again from the winner's copy.
+ * copy one generation at a time. Only one of them can seal it, and the others start again from the winner's generation.
  */
 export class Mover {
   constructor(
@@ -60,7 +60,9 @@ export class Mover {
     for await (const edit of given) edits.set(edit.revision, edit);
     for (let isDone = false; !isDone;) {
       const listing = await this.directory.read(stream);
-      const mustMove = (await this.wouldChange(stream, edits)) || listing.copies.length > 0;
+      // Even if the current generation is edited already, a candidate may have the old bytes, and could still become
+      // current. A move rules that out, and makes the candidate outdated, so that it is removed.
+      const mustMove = (await this.wouldChange(stream, edits)) || listing.candidates.length > 0;
       isDone = !mustMove || (await this.move(stream, listing, edits));
     }
     await this.removeOutdated(stream);
@@ -70,12 +72,12 @@ export class Mover {
     const before = Math.min(revision, await this.current.lastRevision(stream));
     for (let truncated: Generation | undefined; ;) {
       const listing = await this.directory.read(stream);
-      const { current, copies } = listing;
+      const { current, candidates } = listing;
       if (current.number !== truncated?.number) {
         await this.streams.truncate(nameOf(stream, current), before - current.base);
         truncated = current;
-      } else if (copies.length > 0) {
-        // A copy may have the truncated records. It can be removed only once it can no longer become current.
+      } else if (candidates.length > 0) {
+        // A candidate may have the truncated records. It can be removed only once it can no longer become current.
         await this.move(stream, listing, new Map());
       } else return this.removeOutdated(stream, listing);
     }
@@ -99,19 +101,21 @@ export class Mover {
 
   /** Returns false if another move or a truncation got in the way. */
   private async move(stream: string, listing: Listing, edits: Edits): Promise<boolean> {
-    const { current, copies, revision } = listing;
+    const { current, candidates, revision } = listing;
     const name = nameOf(stream, current);
     const [[first], last] = [await this.streams.read(name, 0, 1), await this.streams.last(name)];
     if (!first || !last) return true;
-    // The copy is numbered by its record in the directory, counting from 1.
-    const copy = { number: revision + 2, base: current.base + first.revision };
+    // Only one process can write the directory's next record, so a number that is made from its revision is unique.
+    // Revisions start at 0, which is the first generation's number, so 1 is added.
+    const listedAt = revision + 1;
+    const candidate = { number: listedAt + 1, base: current.base + first.revision };
     const sealAfter = listing.sealAfter ?? last.revision;
     const isListed = await this.directory.write(stream, {
       ...listing,
-      copies: [...copies, copy],
+      candidates: [...candidates, candidate],
       sealAfter,
     });
-    return isListed && this.copyAndSeal(stream, current, copy, edits);
+    return isListed && this.copyAndSeal(stream, current, candidate, edits);
   }
 
   private async copyAndSeal(
