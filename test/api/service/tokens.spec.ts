@@ -7,7 +7,7 @@ import { Anabranch } from '#client';
 import { Deployment, words } from '../../support/deployment.js';
 import { describeOnce, testOnce } from '../../support/jest/once.js';
 import { assistant, calls, range, result, user } from '../../support/messages.js';
-import { SECRET, token } from '../../support/tokens.js';
+import { mint, SECRET, token } from '../../support/tokens.js';
 import { until } from '../../support/waiting.js';
 
 let deployment;
@@ -44,6 +44,14 @@ testOnce(
     expect(server.output.stdout + server.output.stderr).not.toContain(made.trim().split('.')[2]);
   },
 );
+
+testOnce('the list of branches shows who minted the name of their creator', async () => {
+  const session = root.session();
+  await session.append([user('a')]);
+  await session.on((await mint(root, { actor: 'ada' })).api).fork('side');
+  const listed = await deployment.succeed(`session list --session ${session.key}`);
+  expect(listed).toMatch(/side.*ada \(via root\)/);
+});
 
 testOnce.each([
   ['--actor a --scope read', 'Which sessions'],

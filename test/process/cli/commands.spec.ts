@@ -63,7 +63,7 @@ test('a folder of logs is imported file by file, and the newest becomes the curr
   expect(stdout).toContain('The newest, last, is now the current session');
   expect(await deployment.succeed('export')).toBe(log);
   expect(await deployment.succeed('import - --session last', { input: log })).toContain(
-    'held the first 2 lines',
+    'already had the first 2 lines',
   );
 });
 

@@ -37,7 +37,7 @@ function renderBundle(
   const claimable = unclaimedEffects.length - heldEffects.length;
   return [
     `Imported ${counted(addedEvents, 'event')} into session ${colors.bold(plain(key))}. The bundle's last has the hash ${hash}.`,
-    alreadyStored > 0 && `It held the first ${counted(alreadyStored, 'event')} already.`,
+    alreadyStored > 0 && `The session already had the first ${counted(alreadyStored, 'event')}.`,
     heldEffects.length > 0 &&
       `It has ${counted(heldEffects.length, 'unclaimed effect')} on hold, which no worker can claim here. If the session has moved here for good, import the bundle again with --effects keep.`,
     claimable > 0 &&
@@ -57,9 +57,9 @@ export function renderImport(
   const bookkeeping = Object.entries(report.bookkeeping).map(([type, count]) => `${count} ${type}`);
   return [
     `Imported ${counted(report.added, noun)} (${format}) into session ${colors.bold(plain(key))}: ${plain(branch)} is at ${head}.`,
-    alreadyStored > 0 && `It held the first ${counted(alreadyStored, noun)} already.`,
+    alreadyStored > 0 && `The session already had the first ${counted(alreadyStored, noun)}.`,
     report.forked &&
-      `The file differs from what the session held, so it went to the new branch ${plain(branch)}.`,
+      `The file differs from what the session had, so it went to the new branch ${plain(branch)}.`,
     report.branches !== undefined &&
       `Its other versions are on ${plain(report.branches.join(', '))}.`,
     report.stateChanged &&

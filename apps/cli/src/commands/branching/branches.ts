@@ -70,7 +70,7 @@ export function addBranchCommands(parent: Command): void {
                 String(branch.messageCount),
                 String(branch.tokens),
                 forkedFrom ? `${forkedFrom.ref} (${forkedFrom.entry})` : '',
-                branch.createdBy.id,
+                actorLabel(branch.createdBy),
                 branch.title ?? '',
               ]),
               'No branches.',
