@@ -5,7 +5,7 @@ export type { ScriptedCall, ScriptOutput, Scripts } from './core/scripts.js';
 export { fieldsIn, isFields, listIn, type Fields } from './core/fields.js';
 export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.js';
 export { eraseMessage } from './erasure/erase-message.js';
-export { eraseHashes, eraseMeta, mayHoldHashes } from './erasure/erase-meta.js';
+export { eraseHashes, eraseMeta, eraseMetaValues, mayHoldHashes } from './erasure/erase-meta.js';
 export { isSentAsStored, withoutSignedReasoning } from './erasure/stale-reasoning.js';
 export { quotedPieces } from './erasure/quoted-pieces.js';
 export { TextEraser, type Erased } from './erasure/text-eraser.js';

@@ -14,7 +14,7 @@ describe('erasing whole messages', () => {
     const session = api.session();
     await session.append([user('Find the fault.')]);
     for (const name of ['private', 'other', 'copy']) await session.fork(name);
-    const { head } = await session.append([user('My diagnosis is gout.')], { branch: 'private' });
+    await session.append([user('My diagnosis is gout.')], { branch: 'private', meta: [{ id: 'm1', topic: 'gout' }] });
     await session.append([user('Check the cables.')], { branch: 'other' });
     const unrelated = await session.merge(['other']);
     await session.merge(['private']);
@@ -25,7 +25,7 @@ describe('erasing whole messages', () => {
     await session.compact({ keepTokens: 0 });
     expect(await readsWith(session, 'gout')).not.toEqual([]);
 
-    const { erasure } = await session.erase({ entries: [head] });
+    const { erasure } = await session.erase({ entries: ['id:m1'] });
     expect(erasure).toMatchObject({ by: 'entries', branches: ['copy', 'main', 'private'] });
     expect(await readsWith(session, 'gout')).toEqual([]);
     expect(await session.contents('copy')).toEqual(['Find the fault.', '[erased]']);

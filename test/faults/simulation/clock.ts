@@ -117,7 +117,15 @@ export class Clock {
       [globalThis, 'clearTimeout', clear],
       [globalThis, 'clearInterval', clear],
       [Date, 'now', () => Math.floor(this.now + (this.current?.skewMs ?? 0))],
-      [globalThis, 'performance', { now: () => this.now - START + this.uptimeAtStart }],
+      [
+        globalThis,
+        'performance',
+        {
+          now: () => this.now - START + this.uptimeAtStart,
+          // Work takes no simulated time, so the event loop is always idle.
+          eventLoopUtilization: () => ({ utilization: 0 }),
+        },
+      ],
     ];
   }
 }

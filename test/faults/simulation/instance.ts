@@ -8,6 +8,7 @@ import {
   createApp,
   Metrics,
   RedisLink,
+  SearchIndex,
   SessionCache,
   Settings,
   Stores,
@@ -70,6 +71,7 @@ export class Instance extends Process {
     // Only to give back the files.
     void this.app.get(SessionCache).snapshots.close();
     void this.app.get(Catalog).close();
+    void this.app.get(SearchIndex).close();
   }
 
   /** The contexts that it has served from Redis alone. */

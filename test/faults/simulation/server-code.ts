@@ -27,7 +27,7 @@ export const { Stores } = await import('../../../apps/server/src/platform/storag
 export const { Settings } = await import('../../../apps/server/src/platform/settings/settings.js');
 export const { logger } = await import('../../../apps/server/src/platform/operations/logger.js');
 export const { Metrics } = await import('../../../apps/server/src/platform/operations/metrics.js');
-export const { Catalog, RedisLink } = await import('#projections');
+export const { Catalog, RedisLink, SearchIndex } = await import('#projections');
 export const { SessionCache } = await import('#session-store');
 
 // The server loads these at their first use, which takes real time that no seed decides.

@@ -1,7 +1,6 @@
 // Finds the tool calls in a reply. A model without native tool calling writes them in its text as XML.
 
 import { fieldsIn, stringIn } from '../core/fields.js';
-import { checksum } from '../core/lines.js';
 import type { CallPart, Part } from '../core/view.js';
 
 /** The tools of Cline, Roo Code and Kilo Code that a model may call in XML. */
@@ -51,7 +50,8 @@ function withXmlCalls(text: string): Part[] {
     start.lastIndex = from = end + closing.length;
     const written = text.slice(tag.index, from);
     const input = JSON.stringify(parametersIn(text.slice(tag.index + opening.length, end)));
-    parts.push({ type: 'call', id: `${name}_${checksum(written)}`, name, input, written });
+    // The id is stored where no erasure reaches it, so it is not a checksum, which could confirm a guess of the text.
+    parts.push({ type: 'call', id: `${name}_${tag.index}_${written.length}`, name, input, written });
   }
   return from < text.length ? [...parts, { type: 'text', text: text.slice(from) }] : parts;
 }

@@ -24,6 +24,17 @@ export function eraseMeta(json: string): string | undefined {
   return erased === json ? undefined : erased;
 }
 
+/** The fields of `meta` by which adapters find their messages again. */
+const ADAPTERS_FIELDS = new Set(['id', 'after', 'transcript', 'claudeSdk']);
+
+/** Returns the `meta` of a message that is erased whole, with only the values that adapters need. */
+export function eraseMetaValues(json: string): string {
+  const names = isObject(json) ? [...membersOf(json).keys()] : [];
+  const erased = names.filter((name) => !ADAPTERS_FIELDS.has(name));
+  if (erased.length === 0) return json;
+  return withMembers(json, Object.fromEntries(erased.map((name) => [name, QUOTED_ERASED])));
+}
+
 export const mayHoldHashes = (format: string): boolean =>
   findCodec(format)?.structure?.withoutHashes !== undefined;
 

@@ -16,7 +16,7 @@ import {
   type MergeJob,
   type Session,
 } from '#domain';
-import { eraseMessage, viewOf } from '#formats';
+import { eraseMessage, eraseMetaValues, viewOf } from '#formats';
 import { membersOf, objectOf } from '#json';
 import { batchesOf, runSteps, type BodyReader, type StoredEvent } from '#session-store';
 import type { ErasureTarget, Rewritten } from './erasure-target.js';
@@ -95,8 +95,8 @@ export class EntriesTarget implements ErasureTarget {
     return written;
   }
 
-  rewrite(json: string, use: BodyUse): Rewritten | undefined {
-    if (use.kind === 'meta') return undefined;
+  rewrite(json: string, use: BodyUse): Rewritten {
+    if (use.kind === 'meta') return { json: eraseMetaValues(json), whole: true };
     if (use.format !== undefined) return { json: eraseMessage(json, use.format), whole: true };
     if (use.kind !== 'notes') return { json: ERASED_JSON, whole: true };
     const own = this.ownNotes.get(use) ?? [];
