@@ -19,6 +19,7 @@ const FIXTURES = [
   'format-1-events-3',
   'format-1-events-4',
   'format-1-logs',
+  'format-2',
 ];
 
 /** Yields each session of a released log as it is replayed, and as it is then read from a snapshot. */

@@ -7,6 +7,7 @@ export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.
 export { eraseMessage } from './erasure/erase-message.js';
 export { eraseHashes, eraseMeta, eraseMetaValues, mayHoldHashes } from './erasure/erase-meta.js';
 export { isSentAsStored, withoutSignedReasoning } from './erasure/stale-reasoning.js';
+export { hasWords, wordsBesideErasures } from './erasure/originals.js';
 export { quotedPieces } from './erasure/quoted-pieces.js';
 export { TextEraser, type Erased } from './erasure/text-eraser.js';
 export { ERASED } from './core/structure.js';

@@ -70,6 +70,18 @@ describe('a bundle with an erasure', () => {
     expect((await copy.get('verify')).ok).toBe(true);
   });
 
+  test('whose job was cut short is finished by the command that erases the same text', async () => {
+    const [header, ...events] = linesOf((await erasedSession()).after);
+    const kept = events.slice(0, events.findIndex(({ envelope }) => envelope.includes('JobClaimed')));
+    const { revision, hash } = kept.at(-1);
+    const alone = new Deployment({ SESSION: 's' });
+    await alone.succeed('import -', { input: jsonLines([{ ...header, revision, hash }, ...kept]) });
+    const statuses = async () => JSON.parse(await alone.succeed('jobs --json')).items.map(({ status }) => status);
+    expect(await statuses()).toEqual(['pending']);
+    await alone.succeed('erase --yes', { input: SECRET });
+    expect(await statuses()).toEqual(['done']);
+  });
+
   test('is not undone by importing the bundle from before it', async () => {
     const { session, before } = await erasedSession();
     expect((await session.post('import', before)).report.added).toBe(0);

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/g
 import { Deployment } from '../../support/deployment.js';
 import { readsWith } from '../../support/erasure.js';
 import { startLlmStandIn } from '../../support/llm-stand-in.js';
-import { claude, jsonLines, pi } from '../../support/log-lines.js';
+import { claude, codex, jsonLines, pi } from '../../support/log-lines.js';
 import { assistant, call, result, user } from '../../support/messages.js';
 import { refusalOf } from '../../support/providers/provider-rules.js';
 
@@ -14,7 +14,10 @@ describe('erasing whole messages', () => {
     const session = api.session();
     await session.append([user('Find the fault.')]);
     for (const name of ['private', 'other', 'copy']) await session.fork(name);
-    await session.append([user('My diagnosis is gout.')], { branch: 'private', meta: [{ id: 'm1', topic: 'gout' }] });
+    await session.append([user('My diagnosis is gout.')], {
+      branch: 'private',
+      meta: [{ id: 'm1', topic: 'gout' }],
+    });
     await session.append([user('Check the cables.')], { branch: 'other' });
     const unrelated = await session.merge(['other']);
     await session.merge(['private']);
@@ -87,6 +90,28 @@ describe('erasing whole messages', () => {
     expect((await session.post('import', log)).report.added).toBe(0);
     expect(await readsWith(session, 'gout')).toEqual([]);
     expect((await session.said()).at(-1)).toBe('u2');
+  });
+
+  test('their text goes from the lines that Codex keeps for itself, and from an earlier title', async () => {
+    const [prompt, reply] = ['My diagnosis is gout, sadly.', 'Gout is painful.'];
+    const session = api.session();
+    const lines = [codex.header('Be brief.'), ...codex.prompt(prompt), ...codex.reply(reply)];
+    await session.post(
+      'import',
+      jsonLines([
+        ...lines,
+        codex.event('task_complete', { last_agent_message: reply }),
+        ...codex.prompt('Go on.'),
+      ]),
+    );
+    await session.call('PUT', '', { title: 'Renamed' });
+    const { entries } = await session.get('context');
+    await session.erase({ entries: entries.slice(0, 2) });
+    expect(await readsWith(session, 'gout', 'Gout')).toEqual([]);
+    expect([(await session.get('')).title, (await session.said()).at(-1)]).toEqual([
+      'Renamed',
+      'Go on.',
+    ]);
   });
 
   test('a later edit of them goes too', async () => {

@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { linesOf, sha256 } from '../../support/bundles.js';
 import { Deployment } from '../../support/deployment.js';
@@ -190,6 +192,72 @@ describe('erasing a text', () => {
       [],
     );
     expect((await session.get('checkpoints/kept')).notes).toEqual({ task: `Keep ${similar}` });
+  });
+
+  test('a sentence of it that a summary quotes goes too', async () => {
+    const text =
+      'I live in Oslo now. Never tell anyone that my diagnosis is gout. It began in May.';
+    const session = api.session();
+    await session.append([
+      user(`${'Here is some background. '.repeat(80)}${text} ${'More of it. '.repeat(80)}`),
+    ]);
+    expect((await session.close()).summary).toMatch(/… Never tell anyone/);
+    await session.erase({ text });
+    expect(await readsWith(session, 'gout')).toEqual([]);
+  });
+
+  test('erasing a title neither reopens the session nor counts as activity', async () => {
+    const session = await leakySession();
+    const { activeAt } = await session.get('');
+    await session.erase({ text: SECRET });
+    expect(await session.get('')).toMatchObject({ closed: true, activeAt });
+  });
+
+  test("two of a state's keys stay apart, though they are erased one after the other", async () => {
+    const session = api.session();
+    const names = ['ada@example.com', 'bob@example.com'];
+    for (const name of names)
+      await session.call('PATCH', 'state', { state: { data: { [name]: name[0] } } });
+    for (const text of names) await session.erase({ text });
+    expect((await session.get('context')).state.data).toEqual({
+      '[erased]': 'a',
+      '[erased 2]': 'b',
+    });
+  });
+
+  test('importing a request again brings back neither its message nor its system prompt, but adds another', async () => {
+    const session = api.session();
+    const importing = (first) =>
+      session.post(
+        'import?format=anthropic',
+        JSON.stringify({ system: `Use ${SECRET}.`, messages: [user(first), assistant('Done.')] }),
+      );
+    await importing(`Deploy with ${SECRET}.`);
+    await session.erase({ text: SECRET });
+    expect((await importing(`Deploy with ${SECRET}.`)).report).toMatchObject({
+      added: 0,
+      stateChanged: false,
+    });
+    expect(await readsWith(session, SECRET)).toEqual([]);
+    const { branch } = await importing('What is the capital of France?');
+    expect(await session.contents(branch)).toEqual(['What is the capital of France?', 'Done.']);
+  });
+
+  test('a long session is read by several callers at once, during the erasure and after a restart', async () => {
+    const deployment = new Deployment({ SNAPSHOT_EVENTS: 1_000_000 });
+    const first = await deployment.serve();
+    const session = first.api.session();
+    await session.append([user('An earlier session with this key.')]);
+    await session.call('DELETE', '');
+    for (const at of range(3)) await session.append(range(1000).map(() => user(`${at} ${SECRET}`)));
+    const readAll = (one) => Promise.all(range(3).map(async () => (await one.contents()).at(-1)));
+    const { id } = await session.post('erasures', { text: SECRET });
+    await Promise.all([readAll(session), session.settled(id), readAll(session)]);
+    await first.stop();
+    rmSync(join(deployment.folder, 'snapshots.db'));
+    expect(await readAll(session.on((await deployment.serve()).api))).toEqual(
+      range(3).map(() => '2 [erased]'),
+    );
   });
 
   test('names and ids that hold it are reported, and not changed', async () => {

@@ -36,12 +36,19 @@ export class Network {
       (method) =>
       (...args) =>
         this.call({ instance, store: 'log', method, args }, log, (kind) => failure(method, kind));
+    // The edits are made by reading the log, which cannot happen within one call that takes no simulated time.
+    async function overwrite(stream, edits) {
+      const all = [];
+      for await (const edit of edits) all.push(edit);
+      return remote('overwrite')(stream, all);
+    }
     // Adapters keep the identity once they have it, and a watch is no single call.
     const local = ['identity', 'watch', 'close'];
     const methods = Object.getOwnPropertyNames(Object.getPrototypeOf(log));
-    return Object.fromEntries(
+    const port = Object.fromEntries(
       methods.map((name) => [name, local.includes(name) ? log[name].bind(log) : remote(name)]),
     );
+    return { ...port, overwrite };
   }
 
   /** An ioredis client, as one instance reaches it. */

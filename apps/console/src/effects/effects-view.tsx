@@ -22,14 +22,15 @@ interface Props {
 
 const SETTLE_MS = 800;
 
-function Decision({ effect: { id, kind, branch, epoch }, position }: Props): ReactNode {
+function Decision({ effect: { id, kind, branch }, position }: Props): ReactNode {
   // Briefly disable Approve and Deny on a card that has just moved, so that a double click cannot hit two requests.
   const hasJustMoved = useThrottled(position, SETTLE_MS) !== position;
   const { announce } = useSession();
   const [reason, setReason] = useState('');
+  // No fence is needed, because a rewind cancels the effect. The effect's own epoch is out of date after an erasure.
   const decide = useWrite(
     (session, method: 'approveEffect' | 'denyEffect') =>
-      session[method](id, { branch, ifEpoch: epoch, reason: reason.trim() || undefined }),
+      session[method](id, { branch, reason: reason.trim() || undefined }),
     ({ status }) => announce(`${kind} (${id}) is ${status}.`),
   );
   const isDisabled = decide.isPending || hasJustMoved;

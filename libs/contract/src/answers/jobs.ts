@@ -29,11 +29,16 @@ const erasure = z.object({
       }),
     )
     .describe('The first 1,000 of those texts.'),
-  entries: strings.describe('The entries whose texts change.'),
+  entries: strings.describe(
+    'The entries whose texts change. Each part of a large erasure lists its own.',
+  ),
   branches: strings.describe('The branches whose paths hold them. Each starts a new epoch.'),
   kept: z
     .array(z.object({ revision: count, field: z.string() }))
     .describe('The first 100 names and ids that hold the text. They go only with the session.'),
+  unfinished: strings.describe(
+    'In a preview, the jobs of earlier erasures whose bytes have not been removed yet.',
+  ),
   unreachable: strings.describe('The copies that Anabranch cannot erase, each in a sentence.'),
 });
 

@@ -54,9 +54,9 @@ function useAfter(before: Activity | undefined, event: SessionEvent): Activity {
     case 'CheckpointSaved':
     case 'CompactionRequested':
       return event.data.automatic ? last : active();
+    case 'SessionUpdated':
     case 'BranchUpdated':
       return event.data.job === undefined ? active() : last;
-    case 'SessionUpdated':
     case 'StateChanged':
     case 'CheckpointDeleted':
     case 'BranchForked':

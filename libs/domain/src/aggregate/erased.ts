@@ -37,7 +37,7 @@ export const currentBody = (session: WithErasures, ref: BodyRef): BodyRef =>
   replacementOf(session, ref) ?? ref;
 
 /** The revision at which a body was last replaced, or undefined if it has not been erased. */
-export const erasedAt = (session: WithErasures, ref: BodyRef): number | undefined =>
+export const replacedAt = (session: WithErasures, ref: BodyRef): number | undefined =>
   replacementOf(session, ref)?.revision;
 
 /** Whether the bytes that are stored at this location must no longer be read. */

@@ -15,6 +15,8 @@ export interface BodyUse {
   readonly edits?: EntryId;
   /** Set on a transcript line with an agent's own summary: the last entry that it summarises. */
   readonly summarizes?: EntryId;
+  /** Set on a transcript line that no model is sent, or that only announces a message. It may repeat another line's text. */
+  readonly mayRepeat?: boolean;
   /** Set on a message's `meta`: the message's own body. */
   readonly ofMessage?: BodyIndex;
 }
@@ -25,16 +27,17 @@ function knownUses({ type, data }: SessionEvent): Use[] {
   switch (type) {
     case 'MessagesAppended':
       return data.messages.flatMap((message): Use[] => {
-        const { entry, body, edits, compacts } = message;
+        const { entry, body, edits, compacts, role, line } = message;
         const asMessage = {
           kind: 'message',
           entry,
           format: data.format,
           edits: edits?.target,
         } as const;
+        const mayRepeat = line && (role === undefined || line.echo);
         const summarizes = compacts?.tokens === undefined ? undefined : compacts.through;
         return [
-          { ...asMessage, index: body, summarizes },
+          { ...asMessage, index: body, summarizes, mayRepeat },
           { ...asMessage, index: edits?.replacement?.body },
           { index: message.meta, kind: 'meta', entry, ofMessage: body },
           { index: message.state?.body, kind: 'state', entry },

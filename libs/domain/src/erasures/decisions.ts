@@ -1,7 +1,7 @@
 import { emit, type Change } from '../aggregate/change.js';
 import { branchNamed, detailsOf, revisionOf } from '../aggregate/session.js';
 import type { Body } from '../common/bodies.js';
-import { jobId } from '../events/common.js';
+import { jobId, type JobId } from '../events/common.js';
 import type { ReplacedBody } from '../events/erasures.js';
 import type { EventData } from '../events/session-event.js';
 import type { Labels } from '../events/sessions.js';
@@ -20,8 +20,10 @@ export interface Erasure extends Pick<
   readonly replaced: readonly NewReplacement[];
   /** Whether an event that set the session's title or labels loses them, and the branches of which that is true. */
   readonly retitled: { readonly session: boolean; readonly branches: readonly string[] };
-  /** Returns a title or a label without the text that is erased. */
+  /** Returns a label without the text that is erased. */
   readonly withoutText: (text: string) => string;
+  /** The same for a title, which may also be a shortened quote of a message. */
+  readonly withoutQuote: (title: string) => string;
 }
 
 export function erase(start: Change, erasure: Erasure): Change {
@@ -39,7 +41,9 @@ export function erase(start: Change, erasure: Erasure): Change {
     logTitle,
     findings,
   };
-  return restartSummaries(restateTitles(emit(start, 'BodiesErased', data, bodies), erasure));
+  return restartSummaries(
+    restateTitles(emit(start, 'BodiesErased', data, bodies), data.job, erasure),
+  );
 }
 
 const mapLabels = (labels: Labels, map: (text: string) => string): Labels =>
@@ -48,18 +52,22 @@ const mapLabels = (labels: Labels, map: (text: string) => string): Labels =>
     : Object.fromEntries(Object.entries(labels).map(([name, value]) => [map(name), map(value)]));
 
 /** An event loses its whole title and all its labels, so what remains of the current ones is stored again. */
-function restateTitles(start: Change, { retitled, withoutText }: Erasure): Change {
+function restateTitles(
+  start: Change,
+  job: JobId,
+  { retitled, withoutText, withoutQuote }: Erasure,
+): Change {
   const remainderOf = (title: string | undefined): string | null =>
-    title === undefined ? null : withoutText(title);
+    title === undefined ? null : withoutQuote(title);
   let change = start;
   if (retitled.session) {
     const { title, labels } = detailsOf(change.session);
-    const data = { title: remainderOf(title), labels: mapLabels(labels, withoutText) };
+    const data = { title: remainderOf(title), labels: mapLabels(labels, withoutText), job };
     change = emit(change, 'SessionUpdated', data);
   }
   for (const branch of retitled.branches) {
     const title = remainderOf(branchNamed(change.session, branch).title);
-    change = emit(change, 'BranchUpdated', { branch, title });
+    change = emit(change, 'BranchUpdated', { branch, title, job });
   }
   return change;
 }

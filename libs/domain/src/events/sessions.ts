@@ -1,4 +1,4 @@
-import type { Stamp } from './common.js';
+import type { JobId, Stamp } from './common.js';
 
 export type Labels = readonly string[] | Readonly<Record<string, string>>;
 
@@ -37,6 +37,8 @@ export interface SessionEvents {
     policy?: PolicyChange;
     /** The data restrictions, such as `hipaa`, that this event adds to those that the session already has. */
     dataRules?: readonly string[];
+    /** Set if an erasure stored the title and labels again, without the erased text. */
+    job?: JobId;
   };
   SessionClosed: { branch: string };
   /** A session was deleted. `earlier` lists the key's previous deletions, because their events are removed too. */

@@ -1,6 +1,6 @@
 // A provider signs a model's reasoning together with all that the model was sent, so an erasure makes later signatures invalid.
 
-import { erasedAt } from '../aggregate/erased.js';
+import { replacedAt } from '../aggregate/erased.js';
 import type { Session } from '../aggregate/session.js';
 import type { EntryId } from '../events/common.js';
 import type { PlacedMessage } from '../history/context.js';
@@ -31,7 +31,7 @@ function* promptErasedAt(
       break;
     }
     if (version.prompted === version.body.revision)
-      latest = Math.max(latest, erasedAt(session, version.body) ?? -1);
+      latest = Math.max(latest, replacedAt(session, version.body) ?? -1);
     if (count % SLICE === 0) yield;
   }
   known.set(state?.prompted, latest);
@@ -53,7 +53,7 @@ export function* staleReplies(
   for (const slice of contextSlices(head, 0, Infinity)) {
     for (const placed of slice) {
       const { entry, message } = placed;
-      latest = Math.max(latest, erasedAt(session, message.body) ?? -1);
+      latest = Math.max(latest, replacedAt(session, message.body) ?? -1);
       if (!predatesErasure(session, placed)) continue;
       const prompt = isPromptErased
         ? yield* promptErasedAt(session, entry.path.state, prompts)

@@ -42,7 +42,10 @@ export class Matcher {
   /** Whether the text can match the punctuation or the escapes of JSON, and not only what is inside one value. */
   readonly matchesSyntax: boolean;
 
-  constructor(readonly text: string) {
+  constructor(
+    readonly text: string,
+    readonly numberInNames: number,
+  ) {
     if (text === '') throw new RangeError('The text to erase is empty.');
     const isBlank = text.trim() === '';
     if (!isBlank) {

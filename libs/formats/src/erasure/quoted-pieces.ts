@@ -6,7 +6,7 @@ const SHORTEST_LINE = 16;
 
 const oneLine = (text: string): string => text.replaceAll(/\s+/g, ' ').trim();
 
-function* stringsIn(value: unknown): Generator<string> {
+export function* stringsIn(value: unknown): Generator<string> {
   if (typeof value === 'string') yield value;
   else if (typeof value === 'object' && value !== null)
     for (const member of Object.values(value)) yield* stringsIn(member);
@@ -36,7 +36,7 @@ function cutEnd(text: string, after: string): string | undefined {
 
 /**
  * Returns the pieces of a text that the strings in `value` have, longest first: the text on one line, its start or its
- * end beside an ellipsis (with that ellipsis), and its long lines.
+ * end beside an ellipsis (with that ellipsis), and its long lines and sentences.
  */
 export function quotedPieces(text: string, value: unknown): string[] {
   const lines = text.split('\n').map(oneLine).filter(Boolean);
@@ -44,7 +44,11 @@ export function quotedPieces(text: string, value: unknown): string[] {
   const forms = [
     ...new Set([text, lines.join(' '), lines.join(' ⏎ '), JSON.stringify(text).slice(1, -1)]),
   ].filter(({ length }) => length > SHORTEST_CUT);
-  const wholePieces = [...forms, ...lines.filter(({ length }) => length >= SHORTEST_LINE)];
+  const sentences = lines.flatMap((line) => line.split(/(?<=[.!?]) |(?<=[。！？])/));
+  const wholePieces = [
+    ...forms,
+    ...[...lines, ...sentences].filter(({ length }) => length >= SHORTEST_LINE),
+  ];
   const pieces = new Set<string>();
   for (const string of stringsIn(value)) {
     for (const piece of wholePieces) if (string.includes(piece)) pieces.add(piece);

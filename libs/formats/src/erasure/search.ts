@@ -161,12 +161,17 @@ class JsonSearch {
     const textOf = (name: Name): string =>
       unescaped(applied(this.json, this.edits.slice(name.firstEdit, name.endOfEdits), name));
     const taken = new Set(names.filter((name) => name.firstEdit === name.endOfEdits).map(textOf));
-    let number = 1;
+    const { numberInNames } = this.matcher;
+    let number = numberInNames;
     for (const name of changed) {
       const at = name.endOfEdits - 1;
       const edit = this.edits[at];
-      while (edit && taken.has(textOf(name)))
-        this.edits[at] = { ...edit, text: edit.text.replace(ERASED, '') + numbered(++number) };
+      const numberAs = (given: number): void => {
+        if (edit)
+          this.edits[at] = { ...edit, text: edit.text.replace(ERASED, '') + numbered(given) };
+      };
+      if (numberInNames > 1) numberAs(numberInNames);
+      while (edit && taken.has(textOf(name))) numberAs(++number);
       taken.add(textOf(name));
     }
   }

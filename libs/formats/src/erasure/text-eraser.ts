@@ -30,8 +30,9 @@ const ROUNDS: readonly Reach[] = [
 export class TextEraser {
   private readonly matcher: Matcher;
 
-  constructor(text: string) {
-    this.matcher = new Matcher(text);
+  /** With a `numberInNames` above 1, the marker in the name of an object's member is `[erased NUMBER]`. */
+  constructor(text: string, { numberInNames = 1 } = {}) {
+    this.matcher = new Matcher(text, numberInNames);
   }
 
   /** Whether `erase` would return a result. */

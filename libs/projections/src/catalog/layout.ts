@@ -41,6 +41,8 @@ export interface Purge {
   readonly key: string;
   /** Set for an erasure: the revision at which the log was cleared of its bytes. */
   readonly appliedAt?: number;
+  /** Set if that happened in another store, and a bundle has brought the event here. */
+  readonly isImported?: boolean;
 }
 
 export interface Progress {

@@ -93,7 +93,13 @@ class PendingChanges {
       if (event.type === 'BodiesErased')
         this.put(table.removals.row([sortable(place)], { key, revision, hash, time: event.time }));
       if (event.type === 'ErasureApplied')
-        this.put(table.purges.row([stream, sortable(revision)], { key, appliedAt: revision }));
+        this.put(
+          table.purges.row([stream, sortable(revision)], {
+            key,
+            appliedAt: revision,
+            isImported: event.imported !== undefined,
+          }),
+        );
       this.sessions.set(stream, after);
       if (details.labels !== before?.details.labels) this.relabel(before, after);
       this.applyToLists(key, event);

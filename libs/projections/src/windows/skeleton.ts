@@ -82,8 +82,10 @@ function branchText(session: Session, branch: Branch): string | undefined {
   const { head } = branch.move;
   const facts = contextFacts({ ref: branch.name, entry: head, at: { branch, move: branch.move } });
   const changes = changesText(session, head, head.depth - (head.depth % BLOCK_ENTRIES));
-  const isErased = session.erasedAt === undefined ? undefined : true;
-  return changes && [stateField(head), JSON.stringify({ ...facts, isErased }), changes].join('\n');
+  const hasErasures = session.erasedAt === undefined ? undefined : true;
+  return (
+    changes && [stateField(head), JSON.stringify({ ...facts, hasErasures }), changes].join('\n')
+  );
 }
 
 /** The fields of one write to Redis. An empty value removes its field. */

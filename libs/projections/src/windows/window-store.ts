@@ -18,24 +18,24 @@ const BYTES_PER_CALL = 4 * LARGEST_VALUE;
 const FIELDS_PER_CALL = 4000;
 
 // A Lua script that updates a session's hash. The message lists change only if the last applied event (field `mark`) is the
-// expected one. Bodies are written only if the revision of the last deletion or erasure (`life`) matches, or removed text could come back.
+// expected one. Bodies are written only if the revision of the last deletion or erasure (`removal`) matches, or removed text could come back.
 // A full Redis refuses a script only at its first write, so this one starts with a removal only for a deleted session.
 const WRITE: Script = {
   name: 'writeWindow',
   lua: `
-    local key, cursor, life = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
+    local key, cursor, removedAt = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
     local firstBody = 7 + tonumber(ARGV[6])
     if cursor == ARGV[2] then
       if firstBody > 7 then redis.call('HSET', key, 'mark', cursor) end
       if ARGV[4] == 'clear' then redis.call('UNLINK', key) end
       cursor = ARGV[3]
-      redis.call('HSET', key, 'mark', cursor, 'life', life)
+      redis.call('HSET', key, 'mark', cursor, 'removal', removedAt)
       for at = 7, firstBody - 1, 2 do
         if ARGV[at + 1] == '' then redis.call('HDEL', key, ARGV[at])
         else redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
       end
     end
-    if firstBody <= #ARGV and redis.call('HGET', key, 'life') == life then
+    if firstBody <= #ARGV and redis.call('HGET', key, 'removal') == removedAt then
       local bytes = tonumber(redis.call('HGET', key, 'bytes') or 0)
       for at = firstBody, #ARGV, 2 do
         if bytes >= ${MAX_SESSION_BYTES} then break end
@@ -75,11 +75,11 @@ const READ: Script = {
 const FORGET: Script = {
   name: 'forgetWindow',
   lua: `
-    local life = redis.call('HGET', KEYS[1], 'life')
-    if life and tonumber(life) >= tonumber(ARGV[1]) then return end
-    if life then redis.call('UNLINK', KEYS[1]) end
+    local removedAt = redis.call('HGET', KEYS[1], 'removal')
+    if removedAt and tonumber(removedAt) >= tonumber(ARGV[1]) then return end
+    if removedAt then redis.call('UNLINK', KEYS[1]) end
     if not ARGV[2] then return end
-    redis.pcall('HSET', KEYS[1], 'mark', ARGV[2], 'life', ARGV[1])
+    redis.pcall('HSET', KEYS[1], 'mark', ARGV[2], 'removal', ARGV[1])
     redis.call('PEXPIRE', KEYS[1], ARGV[3])`,
 };
 
@@ -116,7 +116,7 @@ export interface WindowWrite {
   readonly cursor: Cursor;
   readonly clear: boolean;
   /** The revision of the session's last deletion or erasure, or -1. */
-  readonly life: number;
+  readonly removedAt: number;
   /** An empty value removes its field. */
   readonly fields: readonly (readonly [string, string])[];
   readonly bodies: readonly StoredBody[];
@@ -156,7 +156,7 @@ export class WindowStore {
 
   /** Updates a session's cache if its last applied event is `expected`. Returns the last applied event after the attempt. */
   async write(stream: string, write: WindowWrite): Promise<Cursor | undefined> {
-    const { expected, cursor, clear, life, fields } = write;
+    const { expected, cursor, clear, removedAt, fields } = write;
     const key = await this.keyOf(stream);
     const send = (skeleton: string[], bodies: readonly StoredBody[]): Promise<Buffer> =>
       this.redis.run(WRITE, key, [
@@ -169,9 +169,14 @@ export class WindowStore {
       ]);
 
     const [first = [], ...rest] = inBatches(write.bodies, ({ ref }) => ref.bytes);
-    const head = [cursorText(expected), cursorText(cursor), clear ? 'clear' : '', String(life)];
+    const head = [
+      cursorText(expected),
+      cursorText(cursor),
+      clear ? 'clear' : '',
+      String(removedAt),
+    ];
     const stored = await send([...head, String(2 * fields.length), ...fields.flat()], first);
-    for (const batch of rest) await send(['never', '', '', String(life), '0'], batch);
+    for (const batch of rest) await send(['never', '', '', String(removedAt), '0'], batch);
     return parseCursor(stored);
   }
 

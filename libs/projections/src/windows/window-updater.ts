@@ -123,7 +123,7 @@ export class WindowUpdater {
         cursor,
         // Changes that are too large empty the hash. Readers take a missing field as a miss, but would trust an outdated one.
         clear: from === -1 || !fields,
-        life: removedAt,
+        removedAt,
         fields: [...(fields ?? [])],
         bodies: fields ? bodies : [],
       });

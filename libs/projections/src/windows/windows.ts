@@ -32,8 +32,8 @@ const isTooLarge = (refs: readonly BodyRef[]): boolean =>
 /** A context with all that an answer needs, whether it came from Redis or from a loaded session. */
 export interface ContextWindow {
   readonly revision: number;
-  /** `isErased` is set if the session has had an erasure. */
-  readonly facts: ContextFacts & { readonly isErased?: true };
+  /** `hasErasures` is set if the session has had an erasure. */
+  readonly facts: ContextFacts & { readonly hasErasures?: true };
   readonly state: Uint8Array | string | undefined;
   readonly messages: readonly WindowMessage[];
   readonly bodies: readonly Uint8Array[];
@@ -106,7 +106,7 @@ export class Windows {
   }
 
   /** Removes from Redis what it still has from before the deletions and erasures that the catalog lists. Does nothing during an outage. */
-  async forgetDeleted(view: CatalogView): Promise<void> {
+  async forgetRemoved(view: CatalogView): Promise<void> {
     await this.deleted.sweep(view).catch(ignoreOutage);
   }
 

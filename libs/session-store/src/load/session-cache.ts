@@ -3,7 +3,7 @@ import { Problem, revisionOf } from '#domain';
 import type { EventLog } from '#event-log';
 import { readHeader } from '../records/envelope.js';
 import { sessionStream } from '../records/streams.js';
-import { emptyHead, MAX_UNSAVED_BYTES, predatesErasure, type Head } from '../snapshots/head.js';
+import { emptyHead, MAX_UNSAVED_BYTES, holdsErasedHeaders, type Head } from '../snapshots/head.js';
 import { Snapshots, type SnapshotOptions } from '../snapshots/snapshots.js';
 
 /** The most sessions in memory. Only small ones reach this before the byte limit, and they reload in milliseconds. */
@@ -60,7 +60,7 @@ export class SessionCache {
   /** Keeps the head, unless a later one is known. */
   remember(head: Head): void {
     const { key } = head.session;
-    if (predatesErasure(head)) return this.forget(key, revisionOf(head.session));
+    if (holdsErasedHeaders(head)) return this.forget(key, revisionOf(head.session));
     const known = this.inMemory(key);
     const isLater = revisionOf(head.session) > (known ? revisionOf(known.session) : -1);
     if (head.isStub || !(isLater || head === known)) return;
@@ -83,6 +83,11 @@ export class SessionCache {
     const saved = await this.onDisk(key);
     if (saved && (saved.replayedAfter ?? -1) >= appliedAt) return saved;
     if (saved?.snapshot) await this.snapshots.reject(saved.snapshot.objects.id);
+    return this.empty(key);
+  }
+
+  /** The start of a replay from the first event. */
+  async empty(key: string): Promise<Head> {
     return { ...emptyHead(key), replayedAfter: await this.log.lastRevision(sessionStream(key)) };
   }
 
@@ -96,7 +101,7 @@ export class SessionCache {
   /** Whether the process that has just written to a session should save it before it writes again. */
   isDue(head: Head): boolean {
     const { unsaved } = head;
-    if (predatesErasure(head)) return false;
+    if (holdsErasedHeaders(head)) return false;
     return unsaved.events >= this.options.saveAfterEvents || unsaved.bytes >= MAX_UNSAVED_BYTES;
   }
 

@@ -18,7 +18,7 @@ import {
   emptyHead,
   headAfter,
   MAX_UNSAVED_BYTES,
-  predatesErasure,
+  holdsErasedHeaders,
   type Head,
 } from '../snapshots/head.js';
 import { retryIfSnapshotLost } from '../snapshots/stored-objects.js';
@@ -89,9 +89,10 @@ export class SessionLoader {
     return retryIfSnapshotLost(async () => {
       for (;;) {
         await this.longReplays.get(key);
-        const start = this.known(key) ?? (await this.cache.onDisk(key)) ?? emptyHead(key);
+        const start =
+          this.known(key) ?? (await this.cache.onDisk(key)) ?? (await this.cache.empty(key));
         let head = await this.catchUp(start);
-        while (head && predatesErasure(head))
+        while (head && holdsErasedHeaders(head))
           head = await this.catchUp(await this.cache.freshStart(key, revisionOf(head.session)));
         if (head) return head;
       }
@@ -126,7 +127,7 @@ export class SessionLoader {
           this.longReplays.set(key, new Promise((resolve) => (endLongReplay = resolve)));
         }
         head = await this.apply(head, commit);
-        if (!head || predatesErasure(head)) return head;
+        if (!head || holdsErasedHeaders(head)) return head;
       }
       this.cache.remember(head);
       return head;
@@ -143,6 +144,6 @@ export class SessionLoader {
     const session = evolveCommit(before.session, events, request);
     const head = headAfter(before, { ...commit, session }, events, characters);
     const room = Math.min(MAX_UNSAVED_BYTES, LONG_REPLAYS_BYTES / this.longReplays.size);
-    return head.unsaved.bytes < room || predatesErasure(head) ? head : this.cache.save(head);
+    return head.unsaved.bytes < room || holdsErasedHeaders(head) ? head : this.cache.save(head);
   }
 }

@@ -21,6 +21,7 @@ function revisionIfTitled(envelope: string): number | undefined {
 
 /** Checks events against their digests. Whatever is missing must be named by a later erasure, so that no loss goes unrecorded. */
 export class ErasureCheck {
+  /** Keyed by a body's location, by `annex REVISION`, or by `HASH REVISION` for an envelope that gives another hash. */
   private readonly unexplained = new Map<string, Fault>();
 
   /** Notes that an envelope gives another `hash` than its event has. Returns false if no erasure could explain that. */

@@ -10,7 +10,7 @@ export interface Head {
   readonly isPartial?: true;
   /** Set if the session lacks its history, and can only be deleted. */
   readonly isStub?: true;
-  /** The log's last revision when the replay of this session began. It is set only for a session with erasures. */
+  /** The log's last revision when the replay of this session began. Headers that were erased by then were never read. */
   readonly replayedAfter?: number;
   /** The snapshot that the session was read from, and its `size` at that time. */
   readonly snapshot?: { readonly objects: StoredObjects; readonly size: number };
@@ -30,7 +30,7 @@ export const emptyHead = (key: string): Head => ({
 });
 
 /** Whether the session was replayed from headers that have since been erased. It may then hold their titles and digests. */
-export const predatesErasure = ({ session, replayedAfter = -1 }: Head): boolean =>
+export const holdsErasedHeaders = ({ session, replayedAfter = -1 }: Head): boolean =>
   replayedAfter < (session.erased?.applied?.revision ?? -1);
 
 /** The bytes of memory that each of these adds to a session. A `character` is one of an event's stored metadata. */
@@ -68,7 +68,7 @@ export function headAfter(
     session,
     hash,
     isPartial,
-    replayedAfter: base.replayedAfter,
+    replayedAfter: before.replayedAfter,
     snapshot: base.snapshot,
     unsaved,
   };

@@ -61,6 +61,7 @@ class Erasing {
     const previews = await this.each(sessions, (session) =>
       session.erase({ ...this.request, preview: true }),
     );
+    if (!dryRun) await this.finishEarlier(previews);
     const affected = previews.filter((preview) => changes(preview) > 0);
     const willErase = affected.length > 0 && !dryRun;
 
@@ -85,6 +86,14 @@ class Erasing {
       job ? `${this.shown(session.key)}: ${renderJob(job)[0] ?? ''}` : [],
     );
     this.finish([...erased, ...others], headlines);
+  }
+
+  /** An erasure that was cut short hides its text from a preview, although the bytes are still stored. */
+  private async finishEarlier(previews: readonly Outcome[]): Promise<void> {
+    for (const { session, job } of previews) {
+      for (const id of job?.erasure?.unfinished ?? [])
+        await waitFor(this.run, session, id);
+    }
   }
 
   private async sessions(): Promise<Session[]> {

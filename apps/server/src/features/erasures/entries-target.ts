@@ -1,12 +1,12 @@
 import {
   AffectedEntries,
   beforeFork,
-  detailsOf,
   entryWithId,
   ERASED,
   jobOf,
   originalOf,
   Problem,
+  required,
   resolveRef,
   type BodyUse,
   type Entry,
@@ -16,10 +16,11 @@ import {
   type MergeJob,
   type Session,
 } from '#domain';
-import { eraseMessage, eraseMetaValues, viewOf } from '#formats';
+import { eraseMessage, eraseMetaValues } from '#formats';
 import { membersOf, objectOf } from '#json';
-import { batchesOf, runSteps, type BodyReader, type StoredEvent } from '#session-store';
+import { runSteps, type BodyReader, type StoredEvent } from '#session-store';
 import type { ErasureTarget, Rewritten } from './erasure-target.js';
+import { NamedTexts } from './named-texts.js';
 
 const ERASED_JSON = JSON.stringify(ERASED);
 
@@ -33,18 +34,14 @@ function entryToErase(session: Session, ref: string): Entry {
   );
 }
 
-/** Brings JSON text to a form in which a title that was cut from a message is found in that message. */
-const flattened = (value: unknown): string =>
-  JSON.stringify(value).replaceAll(/(?:\\[nrt]|\s)+/g, ' ');
-
 /** Erases whole messages, and the summaries that were made from them. */
 export class EntriesTarget implements ErasureTarget {
   readonly by = 'entries';
   private readonly affected = new AffectedEntries();
   /** The jobs whose own entry was named. */
   private readonly namedJobs = new Set<JobId>();
-  /** The session's titles that quote a named message, as one that was made from a first prompt does. */
-  private readonly titles = new Set<string>();
+  /** The lines that are not erased whole, but may repeat the text of one that is. */
+  private readonly repeats = new WeakSet<BodyUse>();
   /** The entries that each merge's latest attempt summarised. A job keeps only those of its last attempt. */
   private readonly claims = new Map<JobId, readonly EntryId[]>();
   /** The fields of each notes job's result that its caller gave. */
@@ -53,6 +50,7 @@ export class EntriesTarget implements ErasureTarget {
   private constructor(
     private readonly bodies: BodyReader,
     private readonly named: ReadonlySet<EntryId>,
+    private readonly texts: NamedTexts,
   ) {}
 
   static async of(
@@ -61,13 +59,16 @@ export class EntriesTarget implements ErasureTarget {
     refs: readonly string[],
   ): Promise<EntriesTarget> {
     const entries = refs.map((ref) => entryToErase(session, ref));
-    const target = new EntriesTarget(bodies, new Set(entries.map(({ id }) => id)));
+    const target = new EntriesTarget(
+      bodies,
+      new Set(entries.map(({ id }) => id)),
+      await NamedTexts.of(bodies, session, entries),
+    );
     for (const { id, merge, compaction } of entries) {
       target.affected.mark(id);
       const job = merge?.job ?? compaction?.job;
       if (job !== undefined) target.namedJobs.add(job);
     }
-    await target.findTitles(session, entries);
     return target;
   }
 
@@ -78,7 +79,8 @@ export class EntriesTarget implements ErasureTarget {
       const named = new Set(
         uses.filter((use) => this.isNamed(session, use)).map(({ index }) => index),
       );
-      return uses.filter(({ index, ofMessage }) => named.has(ofMessage ?? index));
+      for (const use of uses) if (use.mayRepeat && !named.has(use.index)) this.repeats.add(use);
+      return uses.filter((use) => named.has(use.ofMessage ?? use.index) || this.repeats.has(use));
     }
 
     const written = uses.filter(
@@ -95,7 +97,15 @@ export class EntriesTarget implements ErasureTarget {
     return written;
   }
 
-  rewrite(json: string, use: BodyUse): Rewritten {
+  rewrite(json: string, use: BodyUse, isSalted: boolean): Rewritten {
+    if (this.repeats.has(use)) {
+      const rest = this.texts.eraseFrom(
+        json,
+        required(use.format, 'format'),
+        required(use.entry, 'entry'),
+      );
+      if (isSalted || rest === json) return { json: rest };
+    }
     if (use.kind === 'meta') return { json: eraseMetaValues(json), whole: true };
     if (use.format !== undefined) return { json: eraseMessage(json, use.format), whole: true };
     if (use.kind !== 'notes') return { json: ERASED_JSON, whole: true };
@@ -104,7 +114,11 @@ export class EntriesTarget implements ErasureTarget {
   }
 
   withoutText(text: string): string {
-    return this.titles.has(text) ? ERASED : text;
+    return text;
+  }
+
+  withoutQuote(title: string): string {
+    return this.texts.areQuotedBy(title) ? ERASED : title;
   }
 
   namesIn(): [] {
@@ -145,23 +159,5 @@ export class EntriesTarget implements ErasureTarget {
     // A model is also shown the task that the branches were forked for, and may quote it.
     const background = job.needsModel ? await runSteps(beforeFork(job.target, sources)) : [];
     return background.some(({ entry }) => affected.has(entry.id));
-  }
-
-  private async findTitles(session: Session, entries: readonly Entry[]): Promise<void> {
-    const { title, log } = detailsOf(session);
-    const titles = [title, log?.title].filter((one) => one !== undefined);
-    if (titles.length === 0) return;
-    const messages = entries.flatMap((entry) => entry.messages);
-    for (const batch of batchesOf(messages, ({ body }) => [body])) {
-      const bodies = await this.bodies.load(
-        session,
-        batch.map(({ body }) => body),
-      );
-      for (const { format, body } of batch) {
-        const message = flattened(viewOf(format, bodies.parsed(body))?.parts ?? []);
-        for (const one of titles)
-          if (message.includes(flattened(one.replace(/…$/, '')).slice(1, -1))) this.titles.add(one);
-      }
-    }
   }
 }

@@ -60,7 +60,7 @@ export class EraseHandler implements ICommandHandler<Erase> {
     session: Session,
     { text, entries }: EraseDto,
   ): ErasureTarget | Promise<ErasureTarget> {
-    if (text !== undefined && entries === undefined) return new TextTarget(text);
+    if (text !== undefined && entries === undefined) return new TextTarget(text, session);
     if (entries && text === undefined) return EntriesTarget.of(this.store.bodies, session, entries);
     throw new Problem('invalid_request', 'Give either "text" or "entries".');
   }

@@ -20,9 +20,13 @@ export class ErasurePart {
   /** `from` is the revision at which the search for this part begins. */
   constructor(
     readonly from: number,
-    readonly earlier: Findings = { count: 0, found: [], kept: [] },
+    readonly earlierFindings: Findings = { count: 0, found: [], kept: [] },
   ) {
-    [this.count, this.found, this.kept] = [earlier.count, [...earlier.found], [...earlier.kept]];
+    [this.count, this.found, this.kept] = [
+      earlierFindings.count,
+      [...earlierFindings.found],
+      [...earlierFindings.kept],
+    ];
   }
 
   get findings(): Findings {

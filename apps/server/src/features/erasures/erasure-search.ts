@@ -43,6 +43,13 @@ function candidatesOf(stored: StoredEvent, uses: readonly BodyUse[]): Candidate[
   return uses.map((use) => ({ stored, use, ref: locate(use.index) }));
 }
 
+/** The offsets of the bodies that change, by the revision of their event. */
+type ChangedBodies = Map<number, Set<number>>;
+
+function addTo(changed: ChangedBodies, { revision, offset }: BodyRef): void {
+  changed.set(revision, (changed.get(revision) ?? new Set<number>()).add(offset));
+}
+
 const mayHoldDerived = ({ kind, format }: BodyUse): boolean =>
   kind === 'meta' || (format !== undefined && mayHoldHashes(format));
 
@@ -80,7 +87,7 @@ export class ErasureSearch {
     if (session.deletions.length !== this.incarnation) throw sessionNotFound(session.key);
     // Replacements that were made before another erasure could bring back the text that it removed.
     if (session.erasedAt !== this.erasedAt)
-      this.begin(new ErasurePart(this.part.from, this.part.earlier), session);
+      this.begin(new ErasurePart(this.part.from, this.part.earlierFindings), session);
 
     for await (const events of this.batches(session)) {
       await this.search(session, events);
@@ -93,21 +100,21 @@ export class ErasureSearch {
   /** What has been found, for the session that was last given to `readTo`. */
   erasure(session: Session, reason: string | undefined): Erasure {
     const { part, target, affected } = this;
-    const withoutText = (text: string): string => target.withoutText(text);
     const logTitle = detailsOf(session).log?.title ?? '';
     return {
       by: target.by,
-      reason: reason === undefined ? undefined : bodyOf(JSON.stringify(withoutText(reason))),
+      reason: reason === undefined ? undefined : bodyOf(JSON.stringify(target.withoutText(reason))),
       entries: [...part.entries],
       branches: [...session.branches.values()]
         .filter(({ move }) => affected.isOnPathTo(move.head))
         .map(({ name }) => name),
       replaced: part.replaced,
       headers: [...part.headers.values()],
-      logTitle: withoutText(logTitle) === logTitle ? undefined : true,
+      logTitle: target.withoutQuote(logTitle) === logTitle ? undefined : true,
       retitled: { session: part.retitlesSession, branches: [...part.retitledBranches] },
       findings: part.findings,
-      withoutText,
+      withoutText: (text) => target.withoutText(text),
+      withoutQuote: (title) => target.withoutQuote(title),
     };
   }
 
@@ -139,40 +146,42 @@ export class ErasureSearch {
 
   private async search(session: Session, events: readonly StoredEvent[]): Promise<void> {
     const headers = (this.headers ??= await this.headersFrom(session));
-    const changed = new Map<StoredEvent, Set<number>>();
-    const markChanged = ({ stored, use }: Candidate): void =>
-      void changed.set(stored, (changed.get(stored) ?? new Set<number>()).add(use.index));
-    const hadChanges = this.count > 0;
-    for await (const [candidate, json] of this.texts(
-      session,
-      await this.candidatesIn(session, events),
-    ))
-      if (this.searchBody(session, candidate, json)) markChanged(candidate);
-
-    // What an adapter derives from a message is stored with that message, or at any later time.
-    const first = hadChanges ? 0 : events.findIndex((stored) => changed.has(stored));
-    const later = (first === -1 || this.isPreview ? [] : events.slice(first)).flatMap((stored) =>
-      candidatesOf(
-        stored,
-        bodyUsesOf(stored.event).filter(
-          (use) => mayHoldDerived(use) && !changed.get(stored)?.has(use.index),
-        ),
-      ),
-    );
-    for await (const [candidate, json] of this.texts(session, later)) {
-      const text = withoutDerived(json, candidate.use);
-      if (text === json) continue;
-      this.replace(session, candidate.ref, text);
-      markChanged(candidate);
+    const changed: ChangedBodies = new Map();
+    let firstChanged = this.count > 0 ? 0 : Infinity;
+    const candidates = await this.candidatesIn(session, events);
+    for await (const [candidate, json] of this.texts(session, candidates)) {
+      if (!this.searchBody(session, candidate, json)) continue;
+      addTo(changed, candidate.ref);
+      firstChanged = Math.min(firstChanged, candidate.ref.revision);
     }
+    // What an adapter derives from a message is stored with that message, or at any later time.
+    const fromThere = events.filter(({ event }) => event.revision >= firstChanged);
+    if (!this.isPreview) await this.removeDerived(session, fromThere, changed);
 
     for (const stored of events) {
       const { revision } = stored.event;
-      headers.add(session, stored, changed.has(stored));
+      headers.add(session, stored, changed.has(revision));
       this.markKeptState(stored);
       for (const [field, value] of this.target.namesIn(stored))
         this.part.addKept({ revision, field }, value);
       this.next = revision + 1;
+    }
+  }
+
+  /** Replaces the other bodies in which an adapter has stored hashes or previews of messages, and adds them to `changed`. */
+  private async removeDerived(
+    session: Session,
+    events: readonly StoredEvent[],
+    changed: ChangedBodies,
+  ): Promise<void> {
+    const candidates = events
+      .flatMap((stored) => candidatesOf(stored, bodyUsesOf(stored.event).filter(mayHoldDerived)))
+      .filter(({ ref }) => !changed.get(ref.revision)?.has(ref.offset));
+    for await (const [{ use, ref }, json] of this.texts(session, candidates)) {
+      const text = withoutDerived(json, use);
+      if (text === json) continue;
+      this.replace(session, ref, text);
+      addTo(changed, ref);
     }
   }
 
@@ -221,6 +230,7 @@ export class ErasureSearch {
     json: string,
   ): boolean {
     const { revision } = ref;
+    // A replacement has a salt even if its original had none.
     const isReplaced = currentBody(session, ref) !== ref;
     const rewritten = this.target.rewrite(json, use, isSalted(event) || isReplaced);
     if (rewritten?.isLeft) this.part.addKept({ revision, field: 'message' }, `${revision}`);
@@ -243,7 +253,8 @@ export class ErasureSearch {
 
   /** A state or a compaction that was kept by `replaceLast` comes from an entry that is no longer on the branch's path. */
   private markKeptState({ event: { data } }: StoredEvent): void {
-    if ('as' in data && this.part.entries.size > 0) this.affected.mark(data.entry);
+    const keepsEarlierEntry = 'as' in data;
+    if (keepsEarlierEntry && this.part.entries.size > 0) this.affected.mark(data.entry);
   }
 
   private mark(entry: EntryId | undefined): void {

@@ -6,7 +6,7 @@ import type { ErasurePart } from './erasure-part.js';
 import type { ErasureTarget } from './erasure-target.js';
 
 /** Whether a command's request had text that its events do not have, so that nothing shows what its digest covers. */
-const hadMoreText = ({ event: { type, data } }: StoredEvent): boolean =>
+const hadUnstoredText = ({ event: { type, data } }: StoredEvent): boolean =>
   type === 'TranscriptImported' || (type === 'MessagesAppended' && data.skipped !== undefined);
 
 export class HeaderErasure {
@@ -28,7 +28,7 @@ export class HeaderErasure {
     // The checksums in an envelope of storage format 1 stay. They are of whole messages, and those are erased whole.
     const hasChecksums =
       hasChangedBody && !erased?.annex && event.type === 'MessagesAppended' && frame.annex;
-    this.isCommandChanged ||= hasChangedBody || hasTitle || hadMoreText(stored);
+    this.isCommandChanged ||= hasChangedBody || hasTitle || hadUnstoredText(stored);
 
     if (hasTitle && !isSalted(event)) {
       const rehashed = chainHash(this.previousHash, withoutTitles(envelope));
@@ -44,13 +44,13 @@ export class HeaderErasure {
 
   private addTitle({ event }: StoredEvent): boolean {
     const { title, labels = [], logTitle } = annexOf(event) ?? {};
-    const texts = [
-      title ?? [],
-      logTitle ?? [],
-      Array.isArray(labels) ? labels : Object.entries(labels),
-    ];
-    if ((texts.flat(2) as string[]).every((text) => this.target.withoutText(text) === text))
-      return false;
+    const { target } = this;
+    const titles = [title, logTitle].filter((one) => one !== undefined);
+    const labelTexts = Array.isArray(labels) ? (labels as string[]) : Object.entries(labels).flat();
+    const isClean =
+      titles.every((one) => target.withoutQuote(one) === one) &&
+      labelTexts.every((one) => target.withoutText(one) === one);
+    if (isClean) return false;
 
     const branch = event.type === 'TranscriptImported' ? undefined : branchOf(event);
     this.part.addFinding({ kind: 'title', revision: event.revision, branch });

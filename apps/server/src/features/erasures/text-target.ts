@@ -40,8 +40,17 @@ function rewrite(
 export class TextTarget implements ErasureTarget {
   readonly by = 'text';
   private readonly eraser: TextEraser;
+  private readonly stateEraser: TextEraser;
 
-  constructor(private readonly text: string) {
+  constructor(
+    private readonly text: string,
+    session: Session,
+  ) {
+    const earlier = [...session.jobs.values()].filter(
+      (job) => job.kind === 'erase' && job.findings.count > 0,
+    );
+    // A state's patches are merged, so two keys that became the same marker would lose one of their values.
+    this.stateEraser = new TextEraser(text, { numberInNames: earlier.length + 1 });
     this.eraser = new TextEraser(text);
   }
 
@@ -55,7 +64,12 @@ export class TextTarget implements ErasureTarget {
     isSalted: boolean,
   ): Rewritten | undefined {
     if (isBase64) return this.inBytes(json, isSalted);
-    let rewritten = rewrite(this.eraser, json, format, isSalted);
+    let rewritten = rewrite(
+      kind === 'state' ? this.stateEraser : this.eraser,
+      json,
+      format,
+      isSalted,
+    );
     if (!QUOTING_KINDS.has(kind)) return rewritten;
     for (const piece of quotedPieces(this.text, JSON.parse(rewritten?.json ?? json)))
       rewritten =
@@ -64,7 +78,11 @@ export class TextTarget implements ErasureTarget {
   }
 
   withoutText(text: string): string {
-    const rest = this.eraser.inPlainText(text);
+    return this.eraser.inPlainText(text);
+  }
+
+  withoutQuote(title: string): string {
+    const rest = this.withoutText(title);
     return quotedPieces(this.text, rest).reduce(
       (left, piece) => new TextEraser(piece).inPlainText(left),
       rest,

@@ -12,13 +12,7 @@ import {
   type Session,
 } from '#domain';
 import { linesIn, type ReadableFile } from '#formats';
-import {
-  BundleImporter,
-  ErasedBytes,
-  SessionLoader,
-  SessionWriter,
-  asOutcomeUnknown,
-} from '#session-store';
+import { BundleImporter, SessionLoader, SessionWriter, asOutcomeUnknown } from '#session-store';
 import { hasScope } from '../../platform/access/authorization.js';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { refuseForBundle } from '../common/bundle-options.js';
@@ -37,7 +31,6 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
     private readonly importer: BundleImporter,
     private readonly writer: SessionWriter,
     private readonly loader: SessionLoader,
-    private readonly erasedBytes: ErasedBytes,
     private readonly purges: Purges,
   ) {}
 
@@ -66,7 +59,7 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
             : releaseImported(revision, { mayApprove });
         await this.writer.execute({ key, caller: { actor } }, decision, () => undefined);
       }
-      if (bundle.addedEvents < bundle.events) await this.applyErasures(key);
+      if (bundle.addedEvents < bundle.events) await this.purges.purgeImported(key);
       session = await this.loader.load({ key });
     } catch (error) {
       throw asOutcomeUnknown(error);
@@ -81,13 +74,5 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
       report: { ...new ImportReport([]).toJSON(), messages, added: addedMessages },
       bundle: { ...bundle, unclaimedEffects, heldEffects },
     };
-  }
-
-  /** The bundle's erasures were finished in its own store, but the events that were here before it still have the bytes. */
-  private async applyErasures(key: string): Promise<void> {
-    const session = await this.loader.load({ key });
-    if (session.erasedAt === undefined) return;
-    await this.erasedBytes.remove(session, -1);
-    await this.purges.purgeErased(session, Infinity);
   }
 }

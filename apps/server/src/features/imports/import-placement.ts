@@ -32,6 +32,7 @@ import {
 } from '#formats';
 import { EMPTY_STATE, paced, type BodyReader } from '#session-store';
 import { newState } from '../common/new-messages.js';
+import { keepingErasedFields } from './erased-lines.js';
 import { StoredTree, type Place } from './stored-tree.js';
 import { placeInTree } from './tree-placement.js';
 
@@ -217,7 +218,7 @@ export class ImportPlacer {
     const { state } = this.file;
     if (state === undefined) return undefined;
     const before = base ? await this.reader.stateAt(this.session, base) : EMPTY_STATE;
-    const after = withRequestState(before, state);
+    const after = keepingErasedFields(this.session, before, withRequestState(before, state));
     const changes = stateChanges(before, after).length > 0;
     return changes ? { ...newState('replace', after), imported: true } : undefined;
   }

@@ -3,7 +3,7 @@
 
 import {
   entryBeforeLast,
-  erasedAt,
+  replacedAt,
   importBranches,
   importedEntries,
   isOnPath,
@@ -59,7 +59,7 @@ async function unchangedIn(
     for (const stored of await reader.texts(session, batch)) {
       const { text, value } = required(records[shared], 'record');
       // An erased message differs from the file's, whose text must not come back. Its id shows that it is the same one.
-      const isErased = erasedAt(session, required(bodies[shared], 'body')) !== undefined;
+      const isErased = replacedAt(session, required(bodies[shared], 'body')) !== undefined;
       if (stored !== text && !isErased && seen(value) !== seen(JSON.parse(stored)))
         return chain.slice(0, shared);
       shared++;

@@ -17,9 +17,14 @@ function unreachableCopies(session: Session, { esdb, redis }: Settings): string[
   ].filter((copy) => typeof copy === 'string');
 }
 
+const unfinishedErasures = ({ jobs }: Session): string[] =>
+  [...jobs.values()]
+    .filter(({ kind, status }) => kind === 'erase' && status !== 'done')
+    .map(({ id }) => id);
+
 export function erasureView(
   session: Session,
-  { by, entries, branches, findings }: ErasureJob,
+  { id, by, entries, branches, findings }: ErasureJob,
   reason: string | null,
   settings: Settings,
 ): Answer<'Job'>['erasure'] {
@@ -37,6 +42,7 @@ export function erasureView(
     entries,
     branches,
     kept: [...findings.kept],
+    unfinished: id === '' ? unfinishedErasures(session) : [],
     unreachable: unreachableCopies(session, settings),
   };
 }

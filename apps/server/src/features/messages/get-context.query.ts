@@ -170,7 +170,7 @@ async function storedFields(
 }
 
 function answerOf({ revision, facts: cached, state, messages, bodies }: ContextWindow): Context {
-  const { isErased: _, ...facts } = cached;
+  const { hasErasures: _, ...facts } = cached;
   return {
     revision,
     ...facts,

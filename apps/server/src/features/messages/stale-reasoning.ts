@@ -13,7 +13,7 @@ import { runSteps, type BodyReader } from '#session-store';
 
 /** Whether a context from Redis has signed reasoning after an erasure. Only a loaded session can tell if that is still valid. */
 export function mayHaveStaleReasoning({ facts, messages, bodies }: ContextWindow): boolean {
-  if (!facts.isErased) return false;
+  if (!facts.hasErasures) return false;
   return messages.some(({ format }, at) => {
     const stored = isSentAsStored(format) ? new TextDecoder().decode(bodies[at]) : '';
     return withoutSignedReasoning(stored) !== stored;

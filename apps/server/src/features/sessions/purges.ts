@@ -9,7 +9,7 @@ import {
   Windows,
   type Purge,
 } from '#projections';
-import { SessionPurger } from '#session-store';
+import { ErasedBytes, SessionLoader, SessionPurger } from '#session-store';
 import { fromServer } from '../../platform/cqrs/bus.js';
 import { logFailure } from '../../platform/operations/logger.js';
 import { Sweeper } from '../../platform/operations/sweeper.js';
@@ -44,6 +44,8 @@ export class Purges extends Sweeper {
 
   constructor(
     private readonly purger: SessionPurger,
+    private readonly erasedBytes: ErasedBytes,
+    private readonly loader: SessionLoader,
     private readonly catalog: Catalog,
     private readonly search: SearchIndex,
     private readonly commands: CommandBus,
@@ -72,6 +74,16 @@ export class Purges extends Sweeper {
     await this.purgeFiles({ key, appliedAt });
     await this.windows?.forget(key, required(erasedAt, 'erasure'));
     await this.sweepFor(key);
+  }
+
+  /** Finishes the erasures that a bundle has brought. They were applied in its store, but events that were here before still have the bytes. */
+  async purgeImported(key: string): Promise<void> {
+    const session = await this.loader.peek(key);
+    if (session.erasedAt === undefined) return;
+    await this.erasedBytes.remove(session, -1);
+    // No event marks when the bytes went, so every snapshot so far counts as older.
+    await this.purgeFiles({ key, appliedAt: Infinity });
+    await this.windows?.forget(key, session.erasedAt);
   }
 
   /** The command line has no loop of sweeps, so it sweeps once if the command has brought the catalog up to date. */
@@ -112,8 +124,10 @@ export class Purges extends Sweeper {
     const { purger, catalog, commands, windows } = this;
     return catalog.query(
       async (view) => {
-        await windows?.forgetDeleted(view);
-        await purgeRemovals(view, (removal) => attempt(this.purgeFiles(removal)));
+        await windows?.forgetRemoved(view);
+        await purgeRemovals(view, (removal) =>
+          attempt(removal.isImported ? this.purgeImported(removal.key) : this.purgeFiles(removal)),
+        );
         await removeAbandonedWrites(view, Date.now() - ABANDONED_AFTER_MS, ({ key, incarnation }) =>
           attempt(
             commands

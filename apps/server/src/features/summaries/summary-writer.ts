@@ -71,7 +71,7 @@ export class SummaryWriter {
     return { ...newText(written), notes: bodyOf(await this.notesText(session, job, summary)) };
   }
 
-  /** The data rules are checked again before each model call, since a rule can be added while the job runs. */
+  /** The session is checked again before each model call, since a data rule can be added, or text erased, while the job runs. */
   private async summarizeWithinDataRules(
     session: Session,
     job: SummaryJob,
@@ -79,6 +79,9 @@ export class SummaryWriter {
     run: Run,
   ): Promise<{ summary: Summary; blockedByDataRules?: readonly string[] }> {
     const check = (latest: Session): void => {
+      // The erasure has taken the job from this attempt, so its failure is not recorded, and the job starts again.
+      if (latest.erasedAt !== session.erasedAt)
+        throw new SummaryFailure('Text was erased meanwhile.');
       const rules = blockingDataRules(latest, this.settings.instance.allowedDataRules);
       if (rules.length > 0) throw new BlockedByDataRules(rules);
     };

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { required, type Attempt, type Session } from '#domain';
-import { ErasedBytes } from '#session-store';
+import { jobWithId, required, type Attempt, type Session } from '#domain';
+import { ErasedBytes, SessionLoader } from '#session-store';
 import { fromServer } from '../../platform/cqrs/bus.js';
 import { Purges } from '../sessions/purges.js';
 import { CompleteErasure, ReportApplied } from './worker.commands.js';
@@ -12,6 +12,7 @@ export class ErasureWorker {
   constructor(
     private readonly commands: CommandBus,
     private readonly bytes: ErasedBytes,
+    private readonly loader: SessionLoader,
     private readonly purges: Purges,
   ) {}
 
@@ -24,13 +25,23 @@ export class ErasureWorker {
   }
 
   /** Covers all the session's erasures so far. Returns undefined if another worker has taken the job meanwhile. */
-  private async removeFromLog(session: Session, attempt: Attempt): Promise<Session | undefined> {
+  private async removeFromLog(claimed: Session, attempt: Attempt): Promise<Session | undefined> {
+    const applied = claimed.erased?.applied?.through ?? -1;
+    // An earlier attempt may have stopped in the loop below, so a later one goes over its own erasure again.
+    const own = jobWithId(claimed, attempt.job).requested.revision;
+    const since = attempt.attempt > 1 ? Math.min(applied, own - 1) : applied;
+
+    // Writing a header can undo what a newer erasure has just removed from it, so that erasure is applied here too.
+    let session = claimed;
+    for (let covered: number | undefined; covered !== session.erasedAt;) {
+      covered = session.erasedAt;
+      await this.bytes.remove(session, since);
+      session = await this.loader.load({ key: session.key });
+    }
     const through = required(session.erasedAt, 'erasure');
-    const since = session.erased?.applied?.through ?? -1;
-    if (since === through) return session;
-    await this.bytes.remove(session, since);
+    if (session.erased?.applied?.through === through) return session;
     const report = new ReportApplied(fromServer(session.key, { ...attempt, through }));
-    const applied = await this.commands.execute(report);
-    return applied.events.length > 0 ? applied.session : undefined;
+    const reported = await this.commands.execute(report);
+    return reported.events.length > 0 ? reported.session : undefined;
   }
 }

@@ -18,7 +18,7 @@ export class JobQueue implements BeforeApplicationShutdown {
   private readonly modelCalls: LimitFunction;
   /** Summaries of idle sessions are written one at a time, so that a burst of them does not delay jobs that users wait for. */
   private readonly idleDigests = pLimit(1);
-  /** Erasures wait for no model. They run one at a time, since each covers all the earlier ones of its session. */
+  /** Erasures wait for no model. They run one at a time, so that two never copy the same session at once. */
   private readonly erasures = pLimit(1);
 
   constructor(
