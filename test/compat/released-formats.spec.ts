@@ -64,8 +64,7 @@ test.each(foldersWith(BUNDLE))('a bundle in %s is imported whole', async (folder
   const { api } = await emptyDeployment().serve();
   const [session, file] = [api.session('kept'), unpacked(folder, BUNDLE)];
   await session.post('import?effects=keep', file);
-  const [header, ...events] = linesOf(await session.file({ format: 'anabranch' }));
-  expect(linesOf(file)).toEqual([{ ...header, anabranch: expect.any(Number) }, ...events]);
+  expect(linesOf(await session.file({ format: 'anabranch' }))).toEqual(linesOf(file));
   await expectSameAnswers(api, folder);
 });
 

@@ -72,11 +72,15 @@ describe('a bundle with an erasure', () => {
 
   test('whose job was cut short is finished by the command that erases the same text', async () => {
     const [header, ...events] = linesOf((await erasedSession()).after);
-    const kept = events.slice(0, events.findIndex(({ envelope }) => envelope.includes('JobClaimed')));
+    const kept = events.slice(
+      0,
+      events.findIndex(({ envelope }) => envelope.includes('JobClaimed')),
+    );
     const { revision, hash } = kept.at(-1);
     const alone = new Deployment({ SESSION: 's' });
     await alone.succeed('import -', { input: jsonLines([{ ...header, revision, hash }, ...kept]) });
-    const statuses = async () => JSON.parse(await alone.succeed('jobs --json')).items.map(({ status }) => status);
+    const statuses = async () =>
+      JSON.parse(await alone.succeed('job list --json')).items.map(({ status }) => status);
     expect(await statuses()).toEqual(['pending']);
     await alone.succeed('erase --yes', { input: SECRET });
     expect(await statuses()).toEqual(['done']);

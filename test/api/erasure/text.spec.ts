@@ -198,10 +198,11 @@ describe('erasing a text', () => {
     const text =
       'I live in Oslo now. Never tell anyone that my diagnosis is gout. It began in May.';
     const session = api.session();
-    await session.append([
-      user(`${'Here is some background. '.repeat(80)}${text} ${'More of it. '.repeat(80)}`),
-    ]);
-    expect((await session.close()).summary).toMatch(/… Never tell anyone/);
+    await session.append([user(text)]);
+    await session.compact({
+      keepTokens: 0,
+      summary: '… Never tell anyone that my diagnosis is gout. …',
+    });
     await session.erase({ text });
     expect(await readsWith(session, 'gout')).toEqual([]);
   });
@@ -244,7 +245,7 @@ describe('erasing a text', () => {
   });
 
   test('a long session is read by several callers at once, during the erasure and after a restart', async () => {
-    const deployment = new Deployment({ SNAPSHOT_EVENTS: 1_000_000 });
+    const deployment = new Deployment();
     const first = await deployment.serve();
     const session = first.api.session();
     await session.append([user('An earlier session with this key.')]);

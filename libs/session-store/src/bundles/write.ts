@@ -65,7 +65,7 @@ async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGe
       previous = frame.hash;
       if (revision === first && 'key' in event.data)
         yield lineOf({
-          anabranch: BUNDLE_VERSION,
+          anabranch: await versionOf(reader, stream, last),
           session: event.data.key,
           key: frame.key,
           first,
@@ -93,6 +93,13 @@ async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGe
       if (revision++ === last) return;
     }
   }
+  throw new MissingData();
+}
+
+/** A session whose last event has storage format 1 has no other kind, and gives the same bundle as it always has. */
+async function versionOf(reader: RecordReader, stream: string, last: number): Promise<1 | 2> {
+  for await (const [record] of reader.pages(stream, last, 1))
+    if (record) return isSalted((await reader.decode(record)).event) ? BUNDLE_VERSION : 1;
   throw new MissingData();
 }
 
