@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   'libs/integrations': 'client',
   'libs/agent-tools': 'client formats',
   'libs/mcp': 'agent-tools client contract formats',
-  'libs/terminal': 'client formats json',
+  'libs/terminal': 'client formats json sqlite',
   'libs/hosts': 'agent-tools client domain formats json sqlite terminal',
   'apps/server':
     'access client contract domain event-log formats json mcp projections session-store summarizer',
