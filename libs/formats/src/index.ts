@@ -8,7 +8,7 @@ export { eraseMessage } from './erasure/erase-message.js';
 export { eraseHashes, eraseMeta, eraseMetaValues, mayHoldHashes } from './erasure/erase-meta.js';
 export { isSentAsStored, withoutSignedReasoning } from './erasure/stale-reasoning.js';
 export { hasWords, wordsBesideErasures } from './erasure/originals.js';
-export { quotedPieces } from './erasure/quoted-pieces.js';
+export { quotedPieces, stringsIn } from './erasure/quoted-pieces.js';
 export { TextEraser, type Erased } from './erasure/text-eraser.js';
 export { ERASED } from './core/structure.js';
 export { checkNesting, checkSyntax, decodeUtf8, parseJson } from './json/json-input.js';

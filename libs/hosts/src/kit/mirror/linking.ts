@@ -100,7 +100,9 @@ async function linkCopy(mirror: Mirror): Promise<Link | undefined> {
   const fork = await mirror.client.session(key).fork(name, { from: head }).catch(ignoreUnknownRef);
   if (!fork) return undefined;
   mirror.notices.push(`This conversation is on new branch ${name}, from ${plain(branch)}.`);
-  return { key, ...positionIn(fork), ...cursor, previous: { key, branch }, erased };
+  // The copy has the original's erased texts, though perhaps at other places, so every erasure is looked at again.
+  const erasures = { erased, erasuresReadThrough: 0 };
+  return { key, ...positionIn(fork), ...cursor, previous: { key, branch }, ...erasures };
 }
 
 /** Tells a deleted session from a lost one: only a deleted session still has an event log, which records the deletion. */

@@ -6,9 +6,13 @@ import { sha256 } from '../store.js';
 
 const ID_FIELDS = ['type', 'uuid', 'id', 'timestamp', 'ordinal'];
 
-/** Takes the place of a hash of text, which earlier releases stored. It fits wherever a line ends. */
+/**
+ * A seal that fits any complete line, so it only checks that the cursor is at a line's end. Earlier releases sealed a
+ * cursor with a hash of the line's text. Such a hash is replaced with this value, until the next sync makes a real seal.
+ */
 export const ANY_LINE = 'any line';
 
+/** Whether an earlier release made this seal. */
 export const isHashOfText = (seal: string): boolean => /^[\da-f]{64}$/.test(seal);
 
 export function sealOf(line: Buffer): string {

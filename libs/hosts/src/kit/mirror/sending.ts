@@ -6,7 +6,7 @@ import { ignoreUnknownRef } from '../errors.js';
 import { positionIn } from '../state/links.js';
 import { batchesOf } from './batches.js';
 import { hasLine } from './branch-status.js';
-import { withoutErasedText } from './erasures.js';
+import { withoutErasedText } from './erasures/guard.js';
 import { withLabels } from './labels.js';
 import type { Mirror } from './mirror.js';
 import { toStatePatch, NO_SETTINGS, mergeSettings } from './settings.js';

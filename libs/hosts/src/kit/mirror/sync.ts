@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { hasCode, plain } from '#terminal';
 import { positionIn, type Link } from '../state/links.js';
 import { compareBranch } from './branch-status.js';
-import { noteErasures } from './erasures.js';
+import { noteErasures } from './erasures/guard.js';
 import { handleMissingSession, firstTextBy, createLink, relink } from './linking.js';
 import type { Mirror } from './mirror.js';
 import { sendLabelsAndRules, sendLines, sendSettings } from './sending.js';

@@ -1,6 +1,20 @@
 import { z } from 'zod';
 import type { JsonFolder } from './json-folder.js';
 
+/** Where the host's transcript has a text that was erased from the store. */
+const erasedPlace = z.object({
+  /** The host's id for the line, or else its location. */
+  line: z.string(),
+  /** Which of the line's JSON strings has the text, counted from 0. */
+  string: z.number(),
+  /** That string's length, which shows if the host has changed the line. */
+  length: z.number(),
+  start: z.number(),
+  end: z.number(),
+});
+
+export type ErasedPlace = z.infer<typeof erasedPlace>;
+
 export const linkSchema = z.object({
   key: z.string(),
   branch: z.string(),
@@ -21,10 +35,10 @@ export const linkSchema = z.object({
   hasJoined: z.boolean().optional(),
   /** The branch's version when the host last reset this conversation. */
   resetAt: z.number().optional(),
-  /** The entries that have lost text which the host's transcript still has. `isWhole` if the whole message was erased. */
-  erased: z.array(z.object({ entry: z.string(), isWhole: z.boolean() })).optional(),
-  /** The revision of the last erasure that the user has been told of. */
-  erasedAt: z.number().optional(),
+  /** One place for each erased text that is kept out of new lines. */
+  erased: z.array(erasedPlace).optional(),
+  /** The revision up to which the session's log has been searched for erasures. If absent, that is `version`. */
+  erasuresReadThrough: z.number().optional(),
   /** Set when a command has replaced this conversation with another. Cleared if this one gets a new reply. */
   isLeft: z.boolean().optional(),
   /** Set while the context is larger than the autosave threshold, so that crossing it saves only once. */
