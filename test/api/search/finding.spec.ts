@@ -136,6 +136,14 @@ test('words at both ends of a long message find it once', async () => {
   expect(paged.map(({ entry }) => entry)).toEqual(['e2', 'e3', 'e1']);
 });
 
+test('pages list each hit after an erasure in a long message', async () => {
+  const long = `alpha ${range(45_000).join(' ')} alpha`;
+  const session = await sessionWith([`${long} hunter2`, long, long]);
+  await session.post('erasures', { text: 'hunter2' });
+  const paged = await session.all('search', { q: 'alpha', limit: 1 });
+  expect(paged.map(({ entry }) => entry)).toEqual(['e1', 'e3', 'e2']);
+});
+
 test('pages of any size list each hit once, also while messages arrive', async () => {
   const session = await sessionWith(
     range(45).map((at) => 'ibis '.repeat(1 + (at % 4)) + 'x '.repeat(at * 9)),
@@ -172,6 +180,10 @@ test('hits are filtered by role, failure, time and key', async () => {
   const times = new Map((await hits(session, 'gecko')).map(({ entry, time }) => [entry, time]));
   expect(await sorted({ since: times.get('e5'), role: 'tool' })).toBe('e5,e7');
   expect(await sorted({ until: times.get('e3'), role: 'tool' })).toBe('e3');
+  const day = times.get('e7').slice(0, 10);
+  const dayBefore = new Date(Date.parse(times.get('e1')) - 86_400_000).toISOString().slice(0, 10);
+  expect(await sorted({ until: day, role: 'tool' })).toBe('e3,e5,e7');
+  expect(await sorted({ until: dayBefore })).toBe('');
   const counts = [];
   for (const prefix of ['fil', 'filters:', 'filters:b', 'filters:c', 'Filters'])
     counts.push((await api.all('/v1/search', { q: 'gecko', prefix })).length);

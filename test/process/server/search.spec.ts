@@ -33,6 +33,10 @@ test('the command searches all sessions or one, and keeps escape codes from the 
   );
   expect(items).toMatchObject([{ session: 'a', entry: 'e1' }]);
 
+  const refused = await deployment.run(['search', 'narwhal', '--more']);
+  expect(refused.stderr).toMatch(/unknown option '--more'[^]*Put -- before/);
+  expect(await deployment.succeed('search -- narwhal --more')).toContain('one more narwhal');
+
   // A command that deletes a session purges an index that it has not used.
   expect(indexBytes(deployment).includes('narwhal')).toBe(true);
   await deployment.succeed('sessions delete b --yes');

@@ -26,7 +26,7 @@ export class SearchQuery {
   @IsOptional() @IsBoolean() failed?: boolean;
   /** Only what was written at or after this ISO time. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) since?: string;
-  /** Only what was written at or before this ISO time. */
+  /** Only what was written at or before this ISO time. A date alone includes that whole day, in UTC. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) until?: string;
   /** The most hits on a page. The default is 20. */
   @IsInt() @Min(1) @Max(1000) limit = 20;

@@ -30,23 +30,30 @@ export interface Text {
   readonly entry: number | null;
   /** For the new version of an edited message, the number of that message's entry. */
   readonly edits?: number;
-  /** Lets a later event show or hide the text. */
+  /** What a later `show` or `hide` calls the text: its checkpoint's name, a `summaryName` or an `echoName`. */
   readonly name?: string;
 }
 
 export type Change =
   | { type: 'create'; key: string }
+  /** Adds data rules to the session. Each of its hits lists them. */
   | { type: 'restrict'; dataRules: readonly string[] }
   | { type: 'delete' }
   | { type: 'add'; text: Text; calls?: readonly string[]; results?: readonly string[] }
+  /** An erasure has replaced a body. */
   | { type: 'replace'; original: BodyLocation; replacement: BodyRef }
+  /** Gives the hidden text of this name an entry, so that it is found. */
   | { type: 'show'; name: string; entry: number; time: number }
+  /** Hides the texts of this name, or with `after` only those in entries after that one. All of them lose the name. */
   | { type: 'hide'; name: string; after?: number }
+  /** A verbatim merge has copied the entry `original` to the entry `copy`. The text is indexed only once. */
   | { type: 'copy'; original: number; copy: number }
-  | { type: 'keep'; as: number; copy: number };
+  /** `replaceLast` has moved a compaction from the entry `from`, which may itself be a copy, to the entry `copy`. */
+  | { type: 'move'; from: number; copy: number };
 
 // Names of checkpoints have no line feed, so the other names cannot clash with them.
 const summaryName = (job: string): string => `\n${job}`;
+/** Names a branch's echoes: lines of a tool's log that announce a message. They are hidden if the full message follows. */
 const echoName = (branch: string): string => `\n\n${branch}`;
 
 /** A tool's log also has lines for its own bookkeeping, and second copies of messages. Sub-agents' lines do count. */
@@ -134,7 +141,7 @@ export function* changesOf(event: SessionEvent): Generator<Change> {
     }
     case 'CompactionKept': {
       const { as, entry } = event.data;
-      yield { type: 'keep', as: entryNumber(as), copy: entryNumber(entry) };
+      yield { type: 'move', from: entryNumber(as), copy: entryNumber(entry) };
       return;
     }
     case 'SessionDigested': {

@@ -72,7 +72,11 @@ export class Finder {
     return this.hits;
   }
 
-  /** A hit that has gone counts the same as one that the caller may not read: its tier is listed again from the start. */
+  /**
+   * Finds the row of the previous page's last hit, below which this page starts. If that hit has been deleted, there is
+   * none, and its tier is listed again from the start. The same goes for a hit that the caller may not read, so that a
+   * made-up cursor cannot tell whether a text exists.
+   */
   private async idOf({ key, ...body }: Place): Promise<number | undefined> {
     if (!includes(this.search.keys, key)) return undefined;
     const row = await this.file.read((database) => textAt(database, key, body));

@@ -120,9 +120,11 @@ export class PageIndexer {
       const text = await this.described({ key: place.key, text: what.text }, readable.view);
       const passages = passagesOf(readable.text);
       for (let [passage, next] = [0, passages.next()]; !next.done; passage++) {
-        const write = { ...what, type: 'passage', text, passage, terms: next.value } as const;
+        const terms = next.value;
         next = passages.next();
-        await this.write({ ...place, what: write }, next.done === true);
+        const isLast = next.done === true;
+        const write = { ...what, type: 'passage', text, passage, isLast, terms } as const;
+        await this.write({ ...place, what: write }, isLast);
       }
     }
   }

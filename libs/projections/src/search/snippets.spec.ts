@@ -34,6 +34,14 @@ test.each([
   ['await getUserById(7)', 'user', 'getUserById'],
   ['a NullPointerException', 'NullPointer', 'NullPointerException'],
   ['parseHTTPResponse', 'http', 'parseHTTPResponse'],
+  ['java.lang.NullPointerException', 'lang.NullPointer', 'lang.NullPointerException'],
+  ['userService.getUser()', 'userService.get', 'userService.getUser'],
+  ['userService.getUser()', 'Service.get', 'userService.getUser'],
+  ['db.getUser()', 'db.get*', 'db.getUser'],
+  ['if (isOk)', 'ok', 'isOk'],
+  ['we migrated', 'migrat*,', 'migrated'],
+  ['we migrated', '(migrat*)', 'migrated'],
+  ['\x1b[?25lone\x1b(Btwo\x1b[K\x1b]0;title\x07three', '"one two three"', 'onetwothree'],
   ['on github', 'GitHub', 'github'],
   ['at /srv/app/src/auth/login.ts:42', 'auth/login.ts', 'auth/login.ts'],
   ['C:\\app\\auth\\login.ts', 'auth/login.ts', 'auth\\login.ts'],
@@ -69,6 +77,8 @@ test.each([
   ['काम', 'कम'],
   ['ข้าว', 'ขาว'],
   ['concatenate', 'cat'],
+  ['service.forgetUser', 'service.user'],
+  ['userService.getUser', 'user.getUser'],
 ])('%j is not found by %j', async (text, typed) => {
   expect(await marked(text, typed)).toBeUndefined();
 });
@@ -84,4 +94,26 @@ test('any piece between spaces finds its text, and no query is an error', async 
     expect(found !== undefined).toBe(parseQuery(typed).length > 0);
   });
   await fc.assert(finds, { seed: 1, numRuns: 500 });
+});
+
+test('a snippet has no piece of a terminal code, wherever it is cut', async () => {
+  const codes = '\x1b[?25l\x1b(B\x1b[38;5;196m'.repeat(20);
+  for (let shift = 0; shift < 20; shift++) {
+    const spaces = ' '.repeat(shift);
+    const text = `${codes}${spaces}word${spaces}${codes}`;
+    expect((await runSteps(snippetOf(text, parseQuery('word')))).snippet).toMatch(/^… ?word…$/);
+  }
+});
+
+test('a query has at most 100 words, in phrases or not', () => {
+  const words = Array.from({ length: 300 }, (_, at) => `w${at}`);
+  for (const typed of [words.join(' '), `${words.join('.')}*`])
+    expect(parseQuery(typed).flatMap((phrase) => phrase.words)).toEqual(words.slice(0, 100));
+});
+
+test('phrases that match at every word are shown where the rare one is', async () => {
+  const typed = `${Array.from({ length: 12 }, (_, at) => '0.'.repeat(at + 1)).join(' ')} 1`;
+  const text = '0,'.repeat(20_000);
+  expect(await marked(text, typed)).toBeUndefined();
+  expect((await marked(`${text}1`, typed)).at(-1)).toBe('1');
 });

@@ -1,7 +1,7 @@
 // Checks that a text matches a query, and cuts out the part that shows it best.
 
 import type { Phrase, Query } from './query.js';
-import { wordsOf, type Word } from './words.js';
+import { TERMINAL_CODE, wordsOf, type Word } from './words.js';
 
 /** A snippet has matches from a stretch of at most `SPAN` characters, with about `MARGIN` on each side. */
 const [SPAN, MARGIN] = [140, 60];
@@ -13,43 +13,57 @@ interface Range {
   readonly end: number;
 }
 
-interface Match extends Range {
-  readonly phrase: Phrase;
-}
-
 export interface Snippet {
   readonly snippet: string;
   readonly highlights: Range[];
 }
 
-/** Returns where the phrase starts, if it ends with the word at `last`. */
+/**
+ * Returns where the phrase starts, if it ends with the word at `last`. A phrase may start or end within a camelCase word,
+ * as `Service.get` does in `userService.getUser`.
+ */
 function startOf(
-  { words: wanted, isOpen }: Phrase,
+  { words: wanted, isPrefix }: Phrase,
   words: Word[],
   last: number,
 ): number | undefined {
   const [word, ending = ''] = [words[last], wanted.at(-1)];
   if (!word) return undefined;
-  const fits = (one: string): boolean => (isOpen ? one.startsWith(ending) : one === ending);
-  if (!fits(word.folded) && !(wanted.length === 1 && word.parts.some(fits))) return undefined;
+  const fits = (one: string): boolean => (isPrefix ? one.startsWith(ending) : one === ending);
+  if (!fits(word.folded) && !word.parts.some(fits)) return undefined;
+  if (wanted.length === 1) return word.start;
   const first = last - wanted.length + 1;
-  for (let at = first; at < last; at++)
+  const [firstWord, opening = ''] = [words[first], wanted[0]];
+  if (!word.folded.startsWith(ending) || !firstWord?.folded.endsWith(opening)) return undefined;
+  if (firstWord.folded !== opening && !firstWord.parts.includes(opening)) return undefined;
+  for (let at = first + 1; at < last; at++)
     if (words[at]?.folded !== wanted[at - first]) return undefined;
-  return words[first]?.start;
+  return firstWord.start;
+}
+
+const TERMINAL_CODES = new RegExp(TERMINAL_CODE, 'gv');
+const LONGEST_CODE = 1024;
+
+/** Moves an offset that is inside a terminal code to the code's end, since half a code would be shown as text. */
+function pastCode(text: string, offset: number): number {
+  const from = Math.max(0, offset - LONGEST_CODE);
+  for (const { 0: code, index } of text.slice(from, offset + LONGEST_CODE).matchAll(TERMINAL_CODES))
+    if (from + index < offset) offset = Math.max(offset, from + index + code.length);
+  return offset;
 }
 
 const onOneLine = (text: string): string =>
-  // eslint-disable-next-line no-control-regex -- Colour codes and control characters are what it removes.
-  text.replace(/\x1b\[[\d;]*m/g, '').replace(/[\s\p{Cc}]+/gu, ' ');
+  text.replace(TERMINAL_CODES, '').replace(/[\s\p{Cc}]+/gu, ' ');
 
-/** Drops the half of a surrogate pair that a cut has left. */
-const whole = (text: string): string => text.replace(/^\p{Cs}|\p{Cs}$/gu, '');
+/** Slices a text, and drops the half of a surrogate pair that is left at either end. */
+const sliceOf = (text: string, start: number, end: number): string =>
+  text.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, '');
 
-function cut(text: string, matches: readonly Match[]): Snippet {
+function cut(text: string, matches: readonly Range[]): Snippet {
   const sorted = matches.toSorted((a, b) => a.start - b.start);
   const first = sorted[0]?.start ?? 0;
-  const from = Math.max(0, first - MARGIN);
-  const before = onOneLine(whole(text.slice(from, first))).trimStart();
+  const from = pastCode(text, Math.max(0, first - MARGIN));
+  const before = onOneLine(sliceOf(text, from, first)).trimStart();
   let snippet = from > 0 ? `…${before.replace(/^\S{0,15} /, '')}` : before;
   const highlights: Range[] = [];
   let at = first;
@@ -57,38 +71,46 @@ function cut(text: string, matches: readonly Match[]): Snippet {
     if (start < at) continue;
     snippet += onOneLine(text.slice(at, start));
     at = Math.min(end, start + LONGEST_MATCH);
-    const shown = onOneLine(whole(text.slice(start, at)));
+    const shown = onOneLine(sliceOf(text, start, at));
     highlights.push({ start: snippet.length, end: snippet.length + shown.length });
     snippet += shown;
   }
-  const to = Math.max(at + MARGIN, first + SPAN);
-  const after = onOneLine(whole(text.slice(at, to))).trimEnd();
+  const to = pastCode(text, Math.max(at + MARGIN, first + SPAN));
+  const after = onOneLine(sliceOf(text, at, to)).trimEnd();
   snippet += to < text.length ? `${after.replace(/ \S{0,15}$/, '')}…` : after;
   return { snippet: snippet.toWellFormed(), highlights };
 }
 
 /** Returns the first stretch that has the most of the query's phrases, or undefined if the text lacks one. It yields to pause. */
 export function* snippetOf(text: string, query: Query): Generator<void, Snippet | undefined> {
-  const missing = new Set(query);
   const overlap = Math.max(...query.map(({ words }) => words.length));
-  let [words, recent, best, mostPhrases] = [[] as Word[], [] as Match[], [] as Match[], 0];
+  const lastMatches = new Map<Phrase, Range>();
+  let [words, recent] = [[] as Word[], [] as Range[]];
+  let best = { matches: [] as Range[], phrases: 0, end: 0 };
   for (const group of wordsOf(text, WORDS_AT_ONCE)) {
     words = words.slice(-overlap).concat(group);
+    recent = recent.filter(({ start }) => (group[0]?.end ?? 0) - start <= SPAN);
     for (let at = words.length - group.length; at < words.length; at++) {
       const end = words[at]?.end ?? 0;
-      if (mostPhrases === query.length && end > (best[0]?.start ?? 0) + SPAN)
-        return cut(text, best);
+      if (best.phrases === query.length && end > best.end) return cut(text, best.matches);
+      const known = recent.length;
       for (const phrase of query) {
         const start = startOf(phrase, words, at);
         if (start === undefined) continue;
-        missing.delete(phrase);
-        const isAtBest = recent === best && end - (best[0]?.start ?? 0) <= SPAN;
-        recent = [...recent.filter((one) => end - one.start <= SPAN), { phrase, start, end }];
-        const phrases = new Set(recent.map((one) => one.phrase)).size;
-        if (phrases > mostPhrases || isAtBest) [best, mostPhrases] = [recent, phrases];
+        const match = { start, end };
+        lastMatches.set(phrase, match);
+        recent.push(match);
+        if (end <= best.end) best.matches.push(match);
       }
+      if (recent.length === known) continue;
+      // The stretch that ends with this word. It replaces the best one at most once for each phrase.
+      const isInStretch = (one: Range): boolean => one.end === end || end - one.start <= SPAN;
+      const phrases = [...lastMatches.values()].filter(isInStretch).length;
+      if (phrases <= best.phrases) continue;
+      const matches = recent.filter(isInStretch);
+      best = { matches, phrases, end: (matches[0]?.start ?? 0) + SPAN };
     }
     yield;
   }
-  return missing.size === 0 ? cut(text, best) : undefined;
+  return lastMatches.size === query.length ? cut(text, best.matches) : undefined;
 }

@@ -117,6 +117,7 @@ export function removeTexts(database: Database, rows: readonly { id: number }[])
 export interface Passage extends Omit<Extract<Change, { type: 'add' }>, 'type'> {
   readonly type: 'passage';
   readonly passage: number;
+  readonly isLast: boolean;
   readonly terms: string;
 }
 
@@ -191,10 +192,10 @@ export class TableWriter {
       case 'copy':
         this.run('INSERT INTO copies VALUES (?, ?, ?)', session, write.original, write.copy);
         return;
-      case 'keep': {
+      case 'move': {
         const original = 'SELECT original FROM copies WHERE session = ? AND copy = ?';
         const sql = `INSERT INTO copies VALUES (?, coalesce((${original}), ?), ?)`;
-        this.run(sql, session, session, write.as, write.as, write.copy);
+        this.run(sql, session, session, write.from, write.from, write.copy);
         return;
       }
       default:
@@ -202,7 +203,7 @@ export class TableWriter {
   }
 
   private putPassage(session: number, key: string, write: Passage): void {
-    const { text, passage, terms, calls = [], results = [] } = write;
+    const { text, passage, isLast, terms, calls = [], results = [] } = write;
     const { revision, offset, bytes, check } = text.body;
     let id: number | null = null;
     if (passage === 0) {
@@ -211,7 +212,8 @@ export class TableWriter {
         'SELECT id FROM texts WHERE session = ? AND revision = ? AND offset = ? ORDER BY passage';
       const earlier = this.database.sql<TextRow>(sql).all(session, revision, offset);
       removeTexts(this.database, earlier);
-      id = earlier[0]?.id ?? null;
+      // A text keeps its id, and so its rank, if it has one passage. Paging needs the ids of several to follow each other.
+      if (isLast) id = earlier[0]?.id ?? null;
       if (text.replacement) this.removals++;
       for (const call of results)
         this.run('DELETE FROM calls WHERE session = ? AND call = ?', session, call);

@@ -6,6 +6,13 @@
 //
 // FTS5 stores no positions either, since they would double the index. A phrase is checked by reading the texts that have
 // its words. Short words are in most texts, so two of them side by side also get a term, which is a short hash.
+//
+// A term's first character says what it is:
+//   0 to 6  a word in that tier: `4retry` is "retry" in a short text, and `1retry` in a text that hardly mentions it
+//   p       the hash of a pair of short words: `p2741`
+//   k       the hash of the session's key, or of a start of it
+//   r       the role: `ruser`
+//   f       by itself, the result of a tool call that failed
 
 import type { KeyRange } from '#access';
 import type { Role } from '#domain';
@@ -97,8 +104,8 @@ export interface TermFilter {
 const anyOf = (terms: readonly string[]): string => `(${terms.join(' OR ')})`;
 const allOf = (terms: readonly string[]): string => `(${terms.join(' AND ')})`;
 
-function pairsIn({ words, isOpen }: Phrase): string[] {
-  const whole = isOpen ? words.slice(0, -1) : words;
+function pairsIn({ words, isPrefix }: Phrase): string[] {
+  const whole = isPrefix ? words.slice(0, -1) : words;
   return whole.flatMap((word, at) => pairTerm(whole[at - 1], word) ?? []);
 }
 
@@ -108,14 +115,14 @@ export class Expressions {
   readonly any: string;
   /** Each of these matches the passages of long texts that have one word of the query. */
   readonly inPassages: readonly string[];
-  private readonly words: readonly { word: string; isOpen: boolean }[];
+  private readonly words: readonly { word: string; isPrefix: boolean }[];
   private readonly pairs: readonly string[];
   private readonly filters: readonly string[];
 
   constructor(query: Query, { keys, roles, failed }: TermFilter) {
     this.words = query
-      .flatMap(({ words, isOpen }) =>
-        words.map((word, at) => ({ word, isOpen: isOpen && at === words.length - 1 })),
+      .flatMap(({ words, isPrefix }) =>
+        words.map((word, at) => ({ word, isPrefix: isPrefix && at === words.length - 1 })),
       )
       .sort((a, b) => b.word.length - a.word.length)
       .slice(0, MOST_WORDS);
@@ -134,7 +141,7 @@ export class Expressions {
   inTier(tier: number): string {
     // The words of a query may be in different passages of a long text, so this asks only for the longest word.
     if (tier === LONG_TIER) return allOf([...this.inPassages.slice(0, 1), ...this.filters]);
-    if (tier === TOP_TIER || (this.words.length === 1 && !this.words[0]?.isOpen))
+    if (tier === TOP_TIER || (this.words.length === 1 && !this.words[0]?.isPrefix))
       return allOf([...this.wordsIn([tier]), ...this.pairs, ...this.filters]);
     return `${this.atLeast(tier)} NOT ${allOf(this.wordsIn(TIERS.filter((one) => one > tier)))}`;
   }
@@ -145,8 +152,8 @@ export class Expressions {
   }
 
   private wordsIn(tiers: readonly number[]): string[] {
-    return this.words.map(({ word, isOpen }) =>
-      anyOf(tiers.map((tier) => `"${wordTerm(tier, word)}"${isOpen ? '*' : ''}`)),
+    return this.words.map(({ word, isPrefix }) =>
+      anyOf(tiers.map((tier) => `"${wordTerm(tier, word)}"${isPrefix ? '*' : ''}`)),
     );
   }
 }

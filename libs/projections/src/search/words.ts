@@ -9,11 +9,18 @@ const LETTER = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
 const MARK = '[\\p{M}\\xad\\u2060\\uff9e\\uff9f\\p{Join_Control}]';
 const DECOMPOSED_HANGUL = '[\\u1100-\\u115f][\\u1160-\\u11ff]{1,2}';
 
-/** A terminal's colour code ends in a letter, which is no part of the next word. */
-const COLOUR_CODE = '\\x1b\\[[\\d;]{0,32}[A-Za-z]';
+/** A code for a terminal, whose letters and digits are no part of a word. */
+export const TERMINAL_CODE = [
+  // Colours, moves of the cursor, and clearing
+  '\\x1b\\[[0-?]{0,32}(?:[\\x21-\\x2f]?[@-~]| q)',
+  // A window's title, or the address behind a link
+  '\\x1b\\][^\\x07\\x1b\\n]{0,1000}(?:\\x07|\\x1b\\\\)',
+  // Character sets, the keypad's mode, and saving the cursor
+  '\\x1b(?:[\\(\\)][0-9A-Z]|[78=>M])',
+].join('|');
 
 const WORD = new RegExp(
-  `${COLOUR_CODE}|${LETTER}[${LETTER}${MARK}]{0,255}|(?:${DECOMPOSED_HANGUL}|${UNSPACED})${MARK}{0,8}|\\p{Extended_Pictographic}`,
+  `${TERMINAL_CODE}|${LETTER}[${LETTER}${MARK}]{0,255}|(?:${DECOMPOSED_HANGUL}|${UNSPACED})${MARK}{0,8}|\\p{Extended_Pictographic}`,
   'gv',
 );
 
@@ -64,9 +71,9 @@ function fold(word: string): string {
 function partsOf(word: string): readonly string[] {
   if (word.length > LONGEST_IDENTIFIER || !HAS_HUMP.test(word)) return NO_PARTS;
   const parts = word.split(HUMP).map(fold);
+  if (parts.length === 2 && word.length >= 4) return parts;
   // A random id also changes its case, but after every other letter.
   if (parts.length === 1 || parts.length > word.length / 2.5) return NO_PARTS;
-  if (parts.length === 2) return parts;
   return [...parts, ...parts.slice(1).map((part, at) => `${parts[at]}${part}`)];
 }
 

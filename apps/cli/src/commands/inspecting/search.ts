@@ -48,7 +48,11 @@ function renderHits(hits: readonly SearchHit[]): string[] {
   });
 }
 
+const DASHES_HINT =
+  'Put -- before words that start with a dash: anabranch search -- git push --force';
+
 export function addSearchCommand(program: Command): void {
+  const { outputError } = program.configureOutput();
   program
     .command('search')
     .description('find messages, summaries and notes in all sessions, or with --session in one')
@@ -58,9 +62,14 @@ export function addSearchCommand(program: Command): void {
     .option('--role <roles>', 'only system, user, assistant or tool; commas between several')
     .option('--failed', 'only the results of tool calls that failed')
     .option('--since <time>', 'only what was written at or after this ISO time')
-    .option('--until <time>', 'only what was written at or before this ISO time')
+    .option('--until <time>', 'only what was written at or before this ISO time or day')
     .option('-n, --limit <n>', 'at most this many', wholeNumber, HITS)
     .option('--cursor <cursor>', 'go on from the "next" of an earlier --json answer')
+    .addHelpText('after', `\n${DASHES_HINT}`)
+    .configureOutput({
+      outputError: (text, write) =>
+        outputError?.(text.includes('unknown option') ? `${text}${DASHES_HINT}\n` : text, write),
+    })
     .action((words: string[], { ref, ...options }: Options, command: Command) =>
       invoke(command, async (run) => {
         const q = words.join(' ');

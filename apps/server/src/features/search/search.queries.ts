@@ -10,6 +10,8 @@ import { timesOf } from '../history/event-view.js';
 
 type Page = Answer<'SearchPage'>;
 
+const DAY_MS = 86_400_000;
+
 const cursorAfter = ({ place: { tier, revision, offset, key } }: Hit): string =>
   cursorOf(`${tier}.${revision}.${offset}`, key);
 
@@ -19,6 +21,12 @@ function placeAfter(request: SearchQuery): Place | undefined {
   if (!/^\d(\.\d{1,15}){2}$/.test(numbers)) throw badCursor();
   const [tier = 0, revision = 0, offset = 0] = numbers.split('.').map(Number);
   return { tier, revision, offset, key };
+}
+
+/** A date without a time stands for that whole day, in UTC. */
+function periodOf(request: SearchQuery): Pick<Search, 'since' | 'until'> {
+  const { since, until } = timesOf(request);
+  return { since, until: request.until?.includes('T') === false ? until + DAY_MS - 1 : until };
 }
 
 const hitView = ({ place, ...hit }: Hit): Answer<'SearchHit'> => ({
@@ -34,7 +42,7 @@ async function search(
   reachOf: Search['reachOf'],
 ): Promise<Page> {
   const { q, prefix, role: roles, failed, limit } = request;
-  const filter = { roles, failed, ...timesOf(request), after: placeAfter(request), reachOf };
+  const filter = { roles, failed, ...periodOf(request), after: placeAfter(request), reachOf };
   const keys = narrowed(sessions, prefix);
   const hits = keys ? await index.find(q, { ...filter, keys, limit: limit + 1 }) : [];
   const { items, next } = pageOf(hits, limit, cursorAfter);
