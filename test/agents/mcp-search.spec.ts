@@ -134,6 +134,58 @@ test("the agent's own searches and their results are no hits", async () => {
   expect(entriesOf((await use('search', input)).data)).toEqual(['e1', 'e6', 'e8']);
 });
 
+test("other tools' calls are hits, also with the same query or a mention of these tools", async () => {
+  const input = { query: 'kafka rebalance' };
+  const script = 'anabranch.search("kafka rebalance")';
+  const { session, call: use } = await start([
+    user('go'),
+    call('a', 'web_search', input),
+    result('a', 'a page'),
+    call('b', 'write_file', { content: script }),
+    result('b', 'written'),
+    call('c', 'mcp__wiki__search', input),
+    result('c', 'a page'),
+    call('d', 'exec', { script }),
+    result('d', 'done'),
+    call('e', 'mcp__history__search', input),
+  ]);
+  const first = await use('search', input);
+  expect(entriesOf(first.data)).toEqual(['e2', 'e4', 'e6']);
+  await session.append([result('e', first.text)]);
+  expect(entriesOf((await use('search', { query: 'kafka' })).data)).toEqual(['e2', 'e4', 'e6']);
+});
+
+test('a hit in notes or a digest opens with that text', async () => {
+  const { session, succeed } = await start([user('Find the ocelot.'), assistant('Found.')]);
+  await session.saveCheckpoint('mark', { notes: { task: `${'hay '.repeat(3000)}okapi` } });
+  await session.settled((await session.close()).job);
+  await session.append(turns(2));
+  for (const [query, kind] of [
+    ['okapi', 'notes'],
+    ['ocelot', 'digest'],
+  ]) {
+    const { entry } = (await succeed('search', { query })).hits.find(({ role }) => role === kind);
+    const { descriptions } = (await succeed('read_around', { entry, find: query })).around;
+    expect(descriptions).toContainEqual(
+      expect.objectContaining({ kind, text: expect.stringContaining(query) }),
+    );
+  }
+  expect((await succeed('read_around', { entry: 'e1' })).around.descriptions).toBeUndefined();
+});
+
+test("a sub-agent's message opens with its role, and is said to be no part of the conversation", async () => {
+  const { session, call: use, succeed } = await start();
+  const side = claude.reply('gibbon', null, 'gibbon', { isSidechain: true });
+  const lines = [claude.user('q', null), side, claude.reply('a', 'q')];
+  await session.import(Buffer.from(jsonLines(lines)));
+  const [{ entry }] = (await succeed('search', { query: 'gibbon' })).hits;
+  const { says, data } = await use('read_around', { entry });
+  expect([data.around.aside, data.around.message.role]).toEqual([true, 'assistant']);
+  expect([lineOf(data), says]).toEqual(['q [gibbon] a', expect.stringContaining('sub-agent')]);
+  const { around } = await succeed('read_around', { entry: data.around.after[0].entry });
+  expect(around.aside).toBeUndefined();
+});
+
 test('data rules keep hits from the model, and pages tell nothing of them', async () => {
   for (const [key, count, dataRules] of [
     ['closed', 40, ['zdr']],

@@ -19,12 +19,12 @@ export function partOf(whole: string, offset: number, characters: number): TextP
 
 const MAX_WORDS = 16;
 
+export const wordsToFind = (query: string): string[] =>
+  [...new Set(query.toLowerCase().match(/[\p{L}\p{M}\p{N}_]+/gu))].slice(0, MAX_WORDS);
+
 /** Returns the offset, from `from` on, at which a part of this length has the most of the query's words. */
 export function offsetOfWords(whole: string, query: string, from: number, length: number): number {
-  const words = [...new Set(query.toLowerCase().match(/[\p{L}\p{M}\p{N}_]+/gu))].slice(
-    0,
-    MAX_WORDS,
-  );
+  const words = wordsToFind(query);
   if (words.length === 0) return from;
   const pattern = new RegExp(words.sort((a, b) => b.length - a.length).join('|'), 'giu');
   pattern.lastIndex = from;

@@ -2,13 +2,14 @@
 
 import type { Entry, Session, TranscriptItem } from '#client';
 import { textOf, viewOf, type Part as ViewPart } from '#formats';
+import { descriptionsOf, type Description } from './descriptions.js';
 import { offsetOfWords, partOf } from './long-text.js';
 import { sizeOf, truncate, type Outcome } from './results.js';
 
 export const MAX_NEIGHBOURS = 10;
 
 const ENTRY_CHARACTERS = 6000;
-/** The room for all neighbours together. With the entry's own text, that stays within a result's limit. */
+/** The room for all neighbours and descriptions together. With the entry's own text, that stays within a result's limit. */
 const NEIGHBOURS_CHARACTERS = 8000;
 const NEIGHBOUR_CHARACTERS = 1500;
 /** Changes of state and pure reasoning are items of a transcript too, but are not shown, so more items are fetched. */
@@ -40,6 +41,10 @@ export interface Around {
   readonly before: readonly ShownMessage[];
   readonly message: ShownMessage & { readonly offset?: number; readonly next?: number };
   readonly after: readonly ShownMessage[];
+  /** Set if the entry is not in the conversation that its neighbours are from, as a sub-agent's message is not. */
+  readonly aside?: true;
+  /** Notes and digests of the conversation up to the entry, if there are any. */
+  readonly descriptions?: readonly Description[];
 }
 
 type Part = TranscriptItem['messages'][number]['parts'][number];
@@ -96,6 +101,12 @@ function wholeTextOf({ format, message, messages = [message] }: Entry): string {
   return texts.filter(Boolean).join('\n');
 }
 
+/** Returns the role of a message that a tool's log has beside its conversation, or undefined for any other entry. */
+function roleAside({ kind, role, format, message }: Entry): string | undefined {
+  const view = kind === 'message' && role === null && format ? viewOf(format, message) : undefined;
+  return view?.parts.some(({ type }) => type === 'result') ? 'tool' : view?.role;
+}
+
 export async function readAround(session: Session, options: AroundOptions): Promise<Around> {
   const { entry: id, ref, find = '', offset: from = 0 } = options;
   // A caller that reads on in a long entry has had the neighbours with its first part.
@@ -113,14 +124,17 @@ export async function readAround(session: Session, options: AroundOptions): Prom
     earlier.slice(Math.max(0, earlier.length - before)),
     shown.filter((one) => order(one) > 0).slice(0, after),
   ];
-  const share = Math.floor(NEIGHBOURS_CHARACTERS / sides.flat().length);
+  const descriptions = from > 0 ? [] : await descriptionsOf(session, id, find);
+  const room = Math.max(NEIGHBOURS_CHARACTERS - sizeOf(descriptions), NEIGHBOUR_CHARACTERS);
+  const share = Math.floor(room / sides.flat().length);
   const [shownBefore = [], shownAfter = []] = sides.map((side) =>
     side.map((one) => within(one, Math.min(share, NEIGHBOUR_CHARACTERS))),
   );
 
   const whole = wholeTextOf(entry);
   const offset = offsetOfWords(whole, find, from, ENTRY_CHARACTERS);
-  const role = shown.find((one) => order(one) === 0)?.role ?? entry.role ?? entry.kind;
+  const aside = roleAside(entry);
+  const role = shown.find((one) => order(one) === 0)?.role ?? entry.role ?? aside ?? entry.kind;
   return {
     branch: entry.branch,
     time: entry.writtenAt ?? entry.time,
@@ -132,13 +146,21 @@ export async function readAround(session: Session, options: AroundOptions): Prom
       ...partOf(whole, offset, ENTRY_CHARACTERS),
     },
     after: shownAfter,
+    aside: aside === undefined ? undefined : true,
+    descriptions: descriptions.length > 0 ? descriptions : undefined,
   };
 }
 
 export function aroundOutcome(around: Around): Outcome {
   const more = around.message.next === undefined ? '' : ' Its text goes on: pass "next" as offset.';
+  const aside = around.aside
+    ? " It is a sub-agent's message or another side line, and the neighbours are from the main conversation."
+    : '';
+  const described = around.descriptions
+    ? ' "descriptions" has the notes and digests that were written at it.'
+    : '';
   return {
-    says: `Here is the entry, with its neighbours, of which long ones are cut.${more} To read a neighbour in full, or to go further, pass that one as entry.`,
+    says: `Here is the entry, with its neighbours, of which long ones are cut.${aside}${described}${more} To read a neighbour in full, or to go further, pass that one as entry.`,
     data: { around },
   };
 }

@@ -9,16 +9,16 @@ export const MAX_SKIPPED = 200;
 
 const DEFAULT_HITS = 8;
 const SNIPPET_CHARACTERS = 400;
-/** If the first page has too many hits that must be left out, up to this many further ones are looked through. */
-const MORE = { pageSize: 200, pages: 10 };
+/** Hits that the model may not see are dropped here. If too few are left, more and larger pages are fetched from the API. */
+const [MAX_LATER_PAGES, LATER_PAGE_SIZE] = [10, 200];
 
 export interface Search extends Pick<SearchOptions, 'prefix' | 'role' | 'failed'> {
   readonly query: string;
   /** Without a session, all that the client may read is searched. */
   readonly session?: string | undefined;
   readonly ref?: string | undefined;
-  /** In place of `session`: the keys of the only sessions to search. */
-  readonly among?: readonly string[];
+  /** In place of `session`: several keys. The API takes no list, so all sessions are searched and other hits are dropped. */
+  readonly sessions?: readonly string[];
   readonly limit?: number | undefined;
   /** How many hits to pass over. The API's cursor is not shown to a model, as it could tell of hits that were left out. */
   readonly skip?: number | undefined;
@@ -37,18 +37,18 @@ async function* allowedHits(
   search: Search,
   wanted: number,
 ): AsyncGenerator<SearchHit> {
-  const { query, session, ref, among, prefix, role, failed, isAllowed = () => true } = search;
+  const { query, session, ref, sessions, prefix, role, failed, isAllowed = () => true } = search;
   const seen = new Set<string>();
   const idOf = (hit: SearchHit): string =>
     JSON.stringify([hit.session, hit.entry, hit.kind, hit.checkpoint]);
   let cursor: string | undefined;
-  for (let page = 0; page <= MORE.pages; page++) {
-    const options = { prefix, role, failed, cursor, limit: page === 0 ? wanted : MORE.pageSize };
+  for (let page = 0; page <= MAX_LATER_PAGES; page++) {
+    const options = { prefix, role, failed, cursor, limit: page === 0 ? wanted : LATER_PAGE_SIZE };
     const { items, next } = await (session === undefined
       ? client.search(query, options)
       : client.session(session).search(query, { ...options, ref }));
     for (const hit of items) {
-      if (!isAllowed(hit) || among?.includes(hit.session) === false) continue;
+      if (!isAllowed(hit) || sessions?.includes(hit.session) === false) continue;
       seen.add(idOf(hit));
       yield hit;
     }
@@ -56,10 +56,10 @@ async function* allowedHits(
     cursor = next;
   }
   // Other sessions' hits have crowded out the wanted ones, so each wanted session is searched by itself.
-  for (const key of among ?? []) {
+  for (const key of sessions ?? []) {
     for await (const hit of allowedHits(
       client,
-      { ...search, session: key, among: undefined },
+      { ...search, session: key, sessions: undefined },
       wanted,
     ))
       if (!seen.has(idOf(hit))) yield hit;
@@ -82,10 +82,10 @@ export async function findHits(client: Anabranch, search: Search): Promise<Found
   };
 }
 
-/** Hits in the session `usual` do not repeat its key. */
-export function foundOutcome({ hits, next }: Found, usual?: string): Outcome {
+/** `ownSession` is the key of the session that the model is in or has named. Hits in it leave out the key, to save tokens. */
+export function foundOutcome({ hits, next }: Found, ownSession?: string): Outcome {
   const shown = hits.map(({ session, entry, branch, kind, role, checkpoint, ...hit }) => ({
-    session: session === usual ? undefined : session,
+    session: session === ownSession ? undefined : session,
     entry,
     branch,
     role: kind === 'message' ? role : kind,

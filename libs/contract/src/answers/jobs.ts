@@ -86,6 +86,7 @@ export const job = z.object({
     .describe('The share of the input that has been read, if the model needs several calls.'),
   through: entryId.nullable().describe("The last entry that a compaction's summary replaces."),
   checkpoint: stringOrNull.describe('The name of the checkpoint that a `notes` job describes.'),
+  describes: entryId.optional().describe('The last entry that a `digest` job summarises.'),
   nothingNew: z.boolean(),
   covers: strings.describe('The original entries that the merge brings.'),
   leftOut: strings.describe('New entries that are not merged: opaque, or half a tool exchange.'),

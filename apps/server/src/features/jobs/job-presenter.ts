@@ -94,6 +94,7 @@ export class JobPresenter {
       progress: status === 'running' ? (job.progress?.read ?? null) : null,
       through: job.kind === 'compaction' ? job.through.id : null,
       checkpoint: job.kind === 'notes' ? job.checkpoint.name : null,
+      describes: job.kind === 'digest' ? job.target.id : undefined,
       nothingNew: status === 'done' && changedNothing(job),
       covers,
       leftOut,

@@ -20,7 +20,7 @@ export async function searchIn(
   const { client, link } = mirror;
   const others = scope === 'project' ? await otherSessionsInProject(mirror) : [];
   if (others.length > 0)
-    return findHits(client, { ...search, among: link ? [link.key, ...others] : others });
+    return findHits(client, { ...search, sessions: link ? [link.key, ...others] : others });
   if (!link) return { hits: [], next: undefined };
   // The link's head is where this conversation is, even if someone else has moved its branch.
   const ref = scope === 'branch' ? link.head : undefined;
@@ -73,16 +73,17 @@ export async function showEntry(mirror: Mirror, args: Arguments): Promise<Result
   const session = await sessionOf(mirror, args);
   const ref = session.key === mirror.link?.key ? mirror.link.head : undefined;
   const offset = numberIn('offset', args.offset);
-  const { before, message, after, branch, time } = await readAround(session, {
-    entry,
-    ref,
-    offset,
-  });
+  const around = await readAround(session, { entry, ref, offset });
+  const { before, message, after, branch, time, descriptions = [] } = around;
+  const aside = around.aside ? ", a sub-agent's or a side line" : '';
   return {
     lines: [
       ...before.flatMap((one) => linesOf(one)),
-      ...linesOf(message, `, on ${branch}, ${shortTime(time)} (this entry)`),
+      ...linesOf(message, `, on ${branch}, ${shortTime(time)} (this entry${aside})`),
       ...(message.next === undefined ? [] : [`To read on, add: --offset ${message.next}`]),
+      ...descriptions.flatMap(({ kind, checkpoint, text }) =>
+        linesOf({ entry, role: checkpoint === undefined ? kind : `notes of ${checkpoint}`, text }),
+      ),
       ...after.flatMap((one) => linesOf(one)),
     ],
   };
