@@ -52,7 +52,7 @@ const DASHES_HINT =
   'Put -- before words that start with a dash: anabranch search -- git push --force';
 
 export function addSearchCommand(program: Command): void {
-  const { outputError } = program.configureOutput();
+  const output = program.configureOutput();
   program
     .command('search')
     .description('find messages, summaries and notes in all sessions, or with --session in one')
@@ -68,7 +68,10 @@ export function addSearchCommand(program: Command): void {
     .addHelpText('after', `\n${DASHES_HINT}`)
     .configureOutput({
       outputError: (text, write) =>
-        outputError?.(text.includes('unknown option') ? `${text}${DASHES_HINT}\n` : text, write),
+        output.outputError?.(
+          text.includes('unknown option') ? `${text}${DASHES_HINT}\n` : text,
+          write,
+        ),
     })
     .action((words: string[], { ref, ...options }: Options, command: Command) =>
       invoke(command, async (run) => {
