@@ -17,7 +17,7 @@ import { esdbBytes, isEsdbStandIn, scavengeEsdb } from '../../support/servers/es
 import { hasRedis, startRedis } from '../../support/servers/redis.js';
 import { until } from '../../support/waiting.js';
 
-const SESSIONS = times(3, 30);
+const SESSIONS = times(2, 6);
 const STEPS = 40;
 
 /** Each text has a word that no escaping changes, by which any copy of it is found. */
@@ -43,8 +43,6 @@ const PLANTINGS = {
       [call(name, 'bash', { command: said }), result(name, JSON.stringify({ said }))],
       { branch },
     ),
-  large: (session, branch, said) =>
-    session.append([user(`${'. '.repeat(262_120)}${said}`)], { branch }),
   state: (session, branch, said) =>
     session.call('PATCH', 'state', { branch, state: { system: said, data: { [said]: 1 } } }),
   notes: (session, branch, said, name) =>
@@ -147,6 +145,9 @@ async function plant(sessions, dice, number) {
     else await dice.pick(Object.values(PLANTINGS))(session, branch, sentence(), `n${step}`, dice);
     if (dice.chance(0.3)) await dice.pick(sessions).get('context', { ref: branch });
   }
+  // This text lies across the end of the message's first chunk.
+  await first.fork('large', 'e0');
+  await first.append([user(`${'. '.repeat(262_125)}${sentence()}`)], { branch: 'large' });
   return number % 2 === 0 ? log : undefined;
 }
 

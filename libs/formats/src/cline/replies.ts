@@ -51,7 +51,13 @@ function withXmlCalls(text: string): Part[] {
     const written = text.slice(tag.index, from);
     const input = JSON.stringify(parametersIn(text.slice(tag.index + opening.length, end)));
     // The id is stored where no erasure reaches it, so it is not a checksum, which could confirm a guess of the text.
-    parts.push({ type: 'call', id: `${name}_${tag.index}_${written.length}`, name, input, written });
+    parts.push({
+      type: 'call',
+      id: `${name}_${tag.index}_${written.length}`,
+      name,
+      input,
+      written,
+    });
   }
   return from < text.length ? [...parts, { type: 'text', text: text.slice(from) }] : parts;
 }

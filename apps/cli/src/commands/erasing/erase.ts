@@ -91,8 +91,7 @@ class Erasing {
   /** An erasure that was cut short hides its text from a preview, although the bytes are still stored. */
   private async finishEarlier(previews: readonly Outcome[]): Promise<void> {
     for (const { session, job } of previews) {
-      for (const id of job?.erasure?.unfinished ?? [])
-        await waitFor(this.run, session, id);
+      for (const id of job?.erasure?.unfinished ?? []) await waitFor(this.run, session, id);
     }
   }
 
