@@ -20,7 +20,7 @@ import {
   updateBranch,
 } from '#domain';
 import { readMessage } from '#formats';
-import { bodyOf, openSessionStore } from '#session-store';
+import { openSessionStore, sha256 } from '#session-store';
 import { assistant, user } from './messages.js';
 
 export const ADA = { actor: { id: 'ada', verified: false } };
@@ -52,11 +52,17 @@ export const execute = ({ writer }, key, caller, decision) =>
 /** What a reader of `main` is sent, if it holds the context of `version`. */
 export function changesSince(session, version) {
   const main = resolveRef(session, 'main');
-  const earlier = version === undefined ? undefined : headAtVersion(main, version);
+  const earlier = version === undefined ? undefined : headAtVersion(session, main, version);
   const changes = contextChanges(earlier, main.entry);
   const messages = changes.messages();
   expect(changes.added).toBe(messages.length);
   return { keep: changes.keep, messages };
+}
+
+/** The salt is fixed, so that a decision gives the same events each time that it is run. */
+function bodyOf(json) {
+  const [salt, content] = ['5a'.repeat(16), Buffer.from(json)];
+  return { sha256: sha256(salt + json), bytes: content.length, content, salt };
 }
 
 export const newMessage = (message, id, format = 'openai-chat') => ({

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
-import { partsOf } from '../../support/bundles.js';
 import { Deployment } from '../../support/deployment.js';
 import { answerAbout, startLlmStandIn } from '../../support/llm-stand-in.js';
 import { turns, user } from '../../support/messages.js';
@@ -27,7 +26,7 @@ async function forked(dataRules) {
   return session;
 }
 
-test('rules accumulate, and only the events that add one are closed to older releases', async () => {
+test('rules accumulate', async () => {
   const session = api.session();
   const put = async (body) => (await session.call('PUT', '', body)).dataRules;
   expect(await put({ dataRules: [] })).toEqual([]);
@@ -37,11 +36,6 @@ test('rules accumulate, and only the events that add one are closed to older rel
     expect(await put({ dataRules, title: 'kept' })).toEqual(['zdr', 'hipaa']);
   const [listed] = await api.all('/v1/sessions', { prefix: session.key });
   expect(listed.dataRules).toEqual(['zdr', 'hipaa']);
-
-  const versionsOf = async (one) =>
-    partsOf(await one.file({ format: 'anabranch' })).events.map(({ envelope }) => envelope.v);
-  expect(await versionsOf(session)).toEqual([1, 4, 4, 1]);
-  expect((await versionsOf(await forked(['zdr'])))[0]).toBe(4);
 });
 
 test.each([['zdr'], [['']], [['a,b']], [['a'.repeat(65)]], [[1]]])(

@@ -21,7 +21,7 @@ const LISTS = [
 function scopesFor({ name }) {
   if (/(approve|deny)$/.test(name)) return ['approve'];
   if (name === 'DELETE /v1/sessions/{key}' || name.endsWith('rebuild')) return ['admin'];
-  if (name.endsWith('revocations')) return ['admin'];
+  if (/(revocations|erasures)$/.test(name)) return ['admin'];
   if (name === 'GET /metrics' || name === 'GET /v1/projections') return ['read', 'monitor'];
   return name.startsWith('GET') ? ['read'] : ['write'];
 }
@@ -37,6 +37,7 @@ const BODIES = {
   saveCheckpoint: { overwrite: true },
   updateBranch: { archived: true },
   undo: { branch: 'hidden' },
+  erase: { text: MARKER, preview: true },
   putSession: { title: 'taken' },
   queueEffect: { kind: 'send', branch: 'hidden' },
   mintToken: { scope: 'write', session: KEY, branch: 'hidden' },

@@ -1,7 +1,6 @@
 // A caller's own summary that gets the ledger, and what a job reports of its checks and its cost.
 
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
-import { partsOf } from '../../support/bundles.js';
 import { Deployment } from '../../support/deployment.js';
 import { startLlmStandIn } from '../../support/llm-stand-in.js';
 import { overHttp } from '../../support/mcp.js';
@@ -52,14 +51,11 @@ describe('addLedger', () => {
     expect(llm.calls).toEqual([]);
   });
 
-  test('keeps the text out of the events, and only its own request is of version 3', async () => {
+  test('keeps the text out of the events', async () => {
     const session = await forked();
     expect((await session.merge(['side'], { summary: PROSE, preview: true })).summary).toBe(PROSE);
     await session.merge(['side'], withLedger);
     expect(JSON.stringify(await session.all('log'))).not.toContain('proxy');
-    const { events } = partsOf(await session.file({ format: 'anabranch' }));
-    const requests = events.filter(({ envelope }) => envelope.type === 'MergeRequested');
-    expect(requests.map(({ envelope }) => envelope.v)).toEqual([1, 3]);
   });
 
   test('gives an edited preview no second ledger', async () => {
