@@ -60,7 +60,7 @@ export function changesSince(session, version) {
 }
 
 /** The salt is fixed, so that a decision gives the same events each time that it is run. */
-function bodyOf(json) {
+export function bodyOf(json) {
   const [salt, content] = ['5a'.repeat(16), Buffer.from(json)];
   return { sha256: sha256(salt + json), bytes: content.length, content, salt };
 }

@@ -18,6 +18,7 @@ import { messageAsRead } from '../../../apps/server/src/features/common/new-mess
 import { readMessage } from '#formats';
 import {
   appending,
+  bodyOf,
   callerSummary,
   compacting,
   configuring,
@@ -54,6 +55,21 @@ const WEIGHTS = {
   close: 1,
 };
 
+const withFixedSalt = (made) =>
+  made && { ...made, body: bodyOf(Buffer.from(made.body.content).toString()) };
+
+/** Some of a line's bodies are made while its decision runs. With a fixed salt, every run gives the same events. */
+function asLine(value) {
+  const read = messageAsRead(readMessage('pi', value, 'line'), JSON.stringify(value), 'line');
+  const { replacement, settings, prompt } = read;
+  return {
+    ...read,
+    replacement: replacement && ((target) => withFixedSalt(replacement(target))),
+    settings: settings && { ...settings, patch: (other) => withFixedSalt(settings.patch(other)) },
+    prompt: prompt && ((base, held) => withFixedSalt(prompt(base, held))),
+  };
+}
+
 /** Returns a decision that names what `session` has. With `mayDelete`, it is sometimes a deletion. */
 export function randomDecision(dice, session, { mayDelete = false } = {}) {
   if (!session.details) return appending([user('task')]);
@@ -89,8 +105,6 @@ export function randomDecision(dice, session, { mayDelete = false } = {}) {
       pi.line('message', id, parent, { message: { role: 'system', content: name } }),
     ]);
   };
-  const asLine = (value) =>
-    messageAsRead(readMessage('pi', value, 'line'), JSON.stringify(value), 'line');
 
   const decisions = {
     append: () => appending(several(message), { branch }),

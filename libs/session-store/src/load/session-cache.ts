@@ -60,7 +60,10 @@ export class SessionCache {
   /** Keeps the head, unless a later one is known. */
   remember(head: Head): void {
     const { key } = head.session;
-    if (holdsErasedHeaders(head)) return this.forget(key, revisionOf(head.session));
+    if (holdsErasedHeaders(head)) {
+      this.forget(key, revisionOf(head.session));
+      return;
+    }
     const known = this.inMemory(key);
     const isLater = revisionOf(head.session) > (known ? revisionOf(known.session) : -1);
     if (head.isStub || !(isLater || head === known)) return;
