@@ -178,7 +178,12 @@ describe(`before ${esdbName}`, () => {
 });
 
 describe(`the event log on ${esdbName}`, () => {
-  const record = (header) => ({ id: randomUUID(), type: 'Noted', header, payload: Buffer.of() });
+  const record = (text) => ({
+    id: randomUUID(),
+    type: 'Noted',
+    header: text,
+    payload: Buffer.from(text),
+  });
 
   async function withLog(work) {
     const [proxy, namespace] = [await startProxy(await esdbUrl()), randomUUID()];
@@ -189,13 +194,16 @@ describe(`the event log on ${esdbName}`, () => {
   test('reads again what broke off half-way', () =>
     withLog(async (log, proxy) => {
       const { below } = diceFor('reads');
-      const headers = range(200).map((at) => `${at}`.padEnd(500));
-      await log.append('s-long', NO_STREAM, headers.map(record));
-      const readers = [() => log.read('s-long', 0, 200), () => log.fetch('s-long', range(200))];
+      const texts = range(200).map((at) => `${at}`.padEnd(250));
+      await log.append('s-long', NO_STREAM, texts.map(record));
+      const readers = [
+        async () => (await log.read('s-long', 0, 200)).map(({ header }) => header),
+        async () => (await log.fetch('s-long', range(200))).map(({ payload }) => `${payload}`),
+      ];
       for (const how of [...range(times(5, 100)).map(() => 'hang up'), 'stall']) {
         for (const read of how === 'stall' ? readers.slice(0, 1) : readers) {
           const lost = proxy.loseAnswerTo('s-long', how, below(100_000));
-          expect((await read()).map(({ header }) => header)).toEqual(headers);
+          expect(await read()).toEqual(texts);
           await lost;
         }
       }
