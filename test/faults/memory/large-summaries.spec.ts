@@ -1,4 +1,4 @@
-// Digests, notes, compactions and merges of sessions that are larger than the server's heap.
+// Digests, notes, compactions, merges and searches of sessions that are larger than the server's heap.
 
 import { beforeAll, expect, test } from '@jest/globals';
 import { Deployment } from '../../support/deployment.js';
@@ -63,6 +63,13 @@ test('of more text than the heap holds, both ends are read, and the summary coun
     expect(text).toMatch(/\d\d unread messages, \d partly read messages/);
     expect(text).not.toContain('without a result');
   }
+});
+
+test('the search index catches up with more text than the heap holds, if the text has few words', async () => {
+  const exchange = (at) => () => [user('y'.repeat(3 * MB)), assistant(`Read part${at}.`)];
+  const session = await sessionWith(range(50).map(exchange));
+  const { items } = await session.get('search?q=part49');
+  expect(items.map(({ snippet }) => snippet)).toEqual(['Read part49.']);
 });
 
 test('the count of unread messages is exact, and a later summary inherits it', async () => {

@@ -10,8 +10,10 @@ import { passagesOf } from './terms.js';
 
 /** A commit has about this many characters of terms. Other requests wait for it, for some tens of milliseconds. */
 const TERMS_PER_COMMIT = 300_000;
+/** Terms and calls keep their whole texts in memory until they are committed, and a large text may have few terms. */
+const BYTES_PER_COMMIT = 2 * 2 ** 20;
 const BYTES_PER_READ = 2 ** 20;
-/** What a change counts for in both limits, apart from its text. */
+/** What a change counts for in a read and among a commit's terms, apart from its text. */
 const OVERHEAD = 200;
 const JUDGED_LENGTH = 100_000;
 
@@ -45,6 +47,7 @@ export class PageIndexer {
   private unreadBytes = 0;
   private writes: (Item<Write> & { isLast: boolean })[] = [];
   private size = 0;
+  private heldBytes = 0;
   /** The calls among `writes`, by session and id. Null stands for one that has been answered. */
   private readonly calls = new Map<string, CallPart | null>();
 
@@ -116,13 +119,15 @@ export class PageIndexer {
         await this.write({ ...place, what }, true);
         continue;
       }
-      const readable = readOrSkip(bodies.get(what.text), what.text);
+      const body = bodies.get(what.text);
+      const readable = readOrSkip(body, what.text);
       const text = await this.described({ key: place.key, text: what.text }, readable.view);
       const passages = passagesOf(readable.text);
       for (let [passage, next] = [0, passages.next()]; !next.done; passage++) {
         const terms = next.value;
         next = passages.next();
         const isLast = next.done === true;
+        if (isLast) this.heldBytes += body?.length ?? 0;
         const write = { ...what, type: 'passage', text, passage, isLast, terms } as const;
         await this.write({ ...place, what: write }, isLast);
       }
@@ -152,6 +157,7 @@ export class PageIndexer {
     if (!row) return undefined;
     const text = textIn(row);
     const body = (await bodiesOf(this.bodies, [{ key, text }])).get(text);
+    this.heldBytes += body?.length ?? 0;
     const calls = callsIn(readOrSkip(body, text).view);
     for (const call of calls)
       if (!this.calls.has(`${key}\n${call.id}`)) this.calls.set(`${key}\n${call.id}`, call);
@@ -161,7 +167,7 @@ export class PageIndexer {
   private async write(item: Item<Write>, isLast: boolean): Promise<void> {
     this.writes.push({ ...item, isLast });
     this.size += OVERHEAD + (item.what.type === 'passage' ? item.what.terms.length : 0);
-    if (this.size >= TERMS_PER_COMMIT) await this.commit();
+    if (this.size >= TERMS_PER_COMMIT || this.heldBytes >= BYTES_PER_COMMIT) await this.commit();
     await letOthersRun();
   }
 
@@ -175,7 +181,7 @@ export class PageIndexer {
       tables.finish(cursor);
       return progressIn(database);
     });
-    [this.writes, this.size] = [[], 0];
+    [this.writes, this.size, this.heldBytes] = [[], 0, 0];
     this.calls.clear();
     await this.afterCommit();
   }
