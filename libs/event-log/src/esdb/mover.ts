@@ -106,7 +106,7 @@ export class Mover {
     const [[first], last] = [await this.streams.read(name, 0, 1), await this.streams.last(name)];
     if (!first || !last) return true;
     // Only one process can write the directory's next record, so a number that is made from its revision is unique.
-    // Revisions start at 0, which is the first generation's number, so 1 is added.
+    // The new generation's number is that revision plus 1, because the stream's first generation already has the number 0.
     const listedAt = revision + 1;
     const candidate = { number: listedAt + 1, base: current.base + first.revision };
     const sealAfter = listing.sealAfter ?? last.revision;

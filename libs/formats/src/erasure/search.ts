@@ -177,6 +177,9 @@ class JsonSearch {
   }
 }
 
-/** Finds the edits for a valid JSON text. They are sorted, each is inside one token or list of bytes, and it stays valid. */
+/**
+ * Returns the edits that erase the matcher's text from valid JSON, in order of position. Each stays inside one JSON
+ * token or one list of bytes, so the edited JSON is still valid.
+ */
 export const editsInJson = (json: string, matcher: Matcher, reach: Reach, depth = 0): Edit[] =>
   matcher.mayBeIn(json) ? new JsonSearch(json, matcher, reach, depth).edits : [];

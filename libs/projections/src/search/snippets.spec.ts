@@ -11,7 +11,7 @@ database.exec(
   "CREATE VIRTUAL TABLE t USING fts5 (terms, content = '', detail = none, tokenize = ascii)",
 );
 
-/** Returns what the snippet marks, after checking that the index suggests a matching text in exactly one tier. */
+/** Returns the highlighted words of the text's snippet. Also checks that the index would list a matching text exactly once. */
 async function marked(text: string, typed: string): Promise<string[] | undefined> {
   const query = parseQuery(typed);
   if (query.length === 0) return undefined;

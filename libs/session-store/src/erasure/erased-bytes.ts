@@ -41,7 +41,7 @@ function editOf(session: Session, stored: StoredEvent, inChunks: ChunkRanges): R
   return { revision, zeroed, header: writeHeader(left.frame, left) };
 }
 
-/** Removes from the log the old bytes of what a session's erasures name. */
+/** An erasure's event only hides a text from readers. This class overwrites the text's bytes in the event log. */
 export class ErasedBytes {
   constructor(
     private readonly log: EventLog,

@@ -71,7 +71,10 @@ export class SessionLoader {
     return this.current(key).catch(rethrowAsProblem);
   }
 
-  /** Turns a failure to read a session's records into a problem. Missing bytes mean a deletion, an erasure or damage. */
+  /**
+   * Returns the error to report when a session's records could not be read. If bytes are missing, it reloads the session
+   * to tell whether they were deleted or erased in the meantime, or the log is damaged.
+   */
   async explainFailure(session: Session, error: unknown): Promise<unknown> {
     if (!(error instanceof MissingData)) return toProblem(error);
     const { deletions, erasedAt } = await this.peek(session.key);

@@ -27,7 +27,7 @@ export class ErasureWorker {
   /** Covers all the session's erasures so far. Returns undefined if another worker has taken the job meanwhile. */
   private async removeFromLog(claimed: Session, attempt: Attempt): Promise<Session | undefined> {
     const applied = claimed.erased?.applied?.through ?? -1;
-    // An earlier attempt may have stopped in the loop below, so a later one goes over its own erasure again.
+    // A retry repeats this job's erasure even if it counts as applied, since the earlier attempt may have crashed half way.
     const own = jobWithId(claimed, attempt.job).requested.revision;
     const since = attempt.attempt > 1 ? Math.min(applied, own - 1) : applied;
 
