@@ -2,7 +2,7 @@
 // their results. Such a call has every word of its query, and so would be the best hit of each search.
 
 import type { SearchHit, Session, TranscriptItem } from '#client';
-import { textOfParts } from './read-around.js';
+import { textOf } from '#formats';
 import { DATA_HEADING } from './results.js';
 
 type Part = TranscriptItem['messages'][number]['parts'][number];
@@ -23,7 +23,7 @@ const partsIn = (items: readonly TranscriptItem[]): Part[] =>
   items.flatMap(({ messages }) => messages).flatMap(({ parts }) => parts);
 
 function isOwnResult(part: Part): boolean {
-  const start = part.type === 'result' ? textOfParts(part.parts).slice(0, 2000) : '';
+  const start = part.type === 'result' ? textOf(part.parts).slice(0, 2000) : '';
   return start.includes(DATA_HEADING) && RESULT_FIELD.test(start);
 }
 
@@ -57,6 +57,6 @@ export async function isEcho(session: Session, hit: SearchHit, query: string): P
   }
   if (others.length === parts.length) return false;
   // The message may say more than the call or the result, and match for that reason.
-  const rest = textOfParts(others);
+  const rest = textOf(others);
   return !hit.highlights.every(({ start, end }) => rest.includes(hit.snippet.slice(start, end)));
 }

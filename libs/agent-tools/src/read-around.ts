@@ -1,7 +1,7 @@
 // Reads an entry together with the messages before and after it.
 
 import type { Entry, Session, TranscriptItem } from '#client';
-import { textOf, viewOf, type Part as ViewPart } from '#formats';
+import { textOf, viewOf, type Part } from '#formats';
 import { descriptionsOf, type Description } from './descriptions.js';
 import { offsetOfWords, partOf } from './long-text.js';
 import { sizeOf, truncate, type Outcome } from './results.js';
@@ -47,33 +47,11 @@ export interface Around {
   readonly descriptions?: readonly Description[];
 }
 
-type Part = TranscriptItem['messages'][number]['parts'][number];
-
-function textOfPart(part: Part): string {
-  switch (part.type) {
-    case 'text':
-      return part.text;
-    case 'reasoning':
-      return '';
-    case 'media':
-      return `[${part.kind}]`;
-    case 'other':
-      return `[${part.name}]`;
-    case 'call':
-      return `${part.name}(${part.input})`;
-    case 'result':
-      return textOfParts(part.parts);
-  }
-}
-
-export const textOfParts = (parts: readonly Part[]): string =>
-  parts.map(textOfPart).filter(Boolean).join('\n');
-
 function shownOf({ id, kind, messages }: TranscriptItem): ShownMessage[] {
   const parts = messages.flatMap((message) => message.parts);
   const isResult = parts.some(({ type }) => type === 'result');
   const role = kind !== 'message' ? kind : isResult ? 'tool' : (messages[0]?.role ?? '');
-  const text = textOfParts(parts);
+  const text = textOf(parts);
   return text === '' ? [] : [{ entry: id, role, text }];
 }
 
@@ -84,7 +62,7 @@ function within(message: ShownMessage, characters: number): ShownMessage {
 }
 
 /** The entry itself is shown with all that a search may have matched in it, such as reasoning. */
-function fullTextOf(part: ViewPart): string {
+function fullTextOf(part: Part): string {
   if (part.type === 'result') return part.parts.map(fullTextOf).join('\n');
   if (part.type === 'reasoning') return part.text && `[reasoning] ${part.text}`;
   if (part.type === 'other') return `[${part.name}] ${part.text}`;

@@ -100,8 +100,16 @@ export const userMessage = (text: string): MessageView => ({
 export const resultIdsIn = (parts: readonly Part[]): string[] =>
   parts.flatMap((part) => (part.type === 'result' ? part.ids : []));
 
+/** The fields of a part that its plain text is made from. The parts of the API's transcripts have them too. */
+type PrintablePart =
+  | { readonly type: 'text' | 'reasoning'; readonly text: string }
+  | { readonly type: 'media'; readonly kind: string }
+  | { readonly type: 'other'; readonly name: string }
+  | { readonly type: 'call'; readonly name: string; readonly input: string }
+  | { readonly type: 'result'; readonly parts: readonly PrintablePart[] };
+
 /** Joins the parts into plain text, leaving out reasoning. */
-export function textOf(parts: readonly Part[]): string {
+export function textOf(parts: readonly PrintablePart[]): string {
   return parts
     .map((part) => {
       switch (part.type) {
